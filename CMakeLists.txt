@@ -45,13 +45,12 @@ foreach(target joules_core joules_api)
   target_compile_options(${target} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
 endforeach()
 
-# Sensor plug-ins that are named without a path are looked for there.
+# Modules, and sensor plug-ins that are named without a path, are looked for beside the libraries.
 set(plugin_directory ${CMAKE_INSTALL_LIBDIR}/joules-sensors)
-file(RELATIVE_PATH plugins_from_command ${CMAKE_INSTALL_FULL_BINDIR}
-     ${CMAKE_INSTALL_FULL_LIBDIR}/joules-sensors)
+file(RELATIVE_PATH libraries_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_property(SOURCE src/sensor/plugin_path.c PROPERTY COMPILE_DEFINITIONS
-             PLUGINS="${CMAKE_INSTALL_FULL_LIBDIR}/joules-sensors"
-             PLUGINS_FROM_COMMAND="${plugins_from_command}")
+             LIBRARIES="${CMAKE_INSTALL_FULL_LIBDIR}"
+             LIBRARIES_FROM_COMMAND="${libraries_from_command}")
 
 include(cmake/libraries.cmake)
 
@@ -71,6 +70,11 @@ if(JOULES_CLI AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY)
   target_link_libraries(joules_cli PRIVATE joules_core joules_report ${JANSSON_LIBRARY})
   target_link_options(joules_cli PRIVATE LINKER:--as-needed)
   set_target_properties(joules_cli PROPERTIES OUTPUT_NAME joules)
+  include(cmake/module.cmake)
+  file(GLOB features CONFIGURE_DEPENDS cmake/features/*.cmake)
+  foreach(feature ${features})
+    include(${feature})
+  endforeach()
   install(TARGETS joules_cli)
   install(FILES man/joules.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES integrations/bash/joules

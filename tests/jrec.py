@@ -4,7 +4,8 @@ import struct
 import zlib
 
 HEADER, ARGUMENT, CHANNEL, UNAVAILABLE, SAMPLES, EVENTS, SPAN, CLOCK = range(1, 9)
-BEGIN, END, DEFINE_NAME, SWITCH_THREAD = 1, 2, 16, 17
+METRIC, METRIC_SAMPLES = 9, 10
+BEGIN, END, MARK, DEFINE_NAME, SWITCH_THREAD = 1, 2, 3, 16, 17
 FILE_HEAD = b"JOULESRC" + struct.pack("<I", 1)
 
 
@@ -54,15 +55,33 @@ def samples(series, readings, interval_ns):
     return chunk(SAMPLES, payload, series)
 
 
+def metric(series, name, readings, counted=False, scale=1.0, **fields):
+    """From (time_ns, value or None), or (time_ns, value, enabled_ns, running_ns)."""
+    payload, last_ns, last, last_enabled, last_waited = bytearray(), 0, 0, 0, 0
+    for time_ns, value, *turns in readings:
+        payload += unsigned((value is not None) | 2 * bool(turns)) + unsigned(time_ns - last_ns)
+        last_ns = time_ns
+        if value is not None:
+            payload += signed(value - last)
+            last = value
+        if turns:
+            enabled, waited = turns[0], turns[0] - turns[1]
+            payload += signed(enabled - last_enabled) + signed(waited - last_waited)
+            last_enabled, last_waited = enabled, waited
+    head = record(METRIC, series, name=name, counted=int(counted), scale=scale, **fields)
+    return head + chunk(METRIC_SAMPLES, bytes(payload), series)
+
+
 def events(items):
-    """From (time_ns, thread, BEGIN or END, name)."""
+    """From (time_ns, thread, BEGIN or END or MARK, name)."""
     payload, last_ns, names = b"", 0, []
     for time_ns, thread, kind, name in sorted(items, key=lambda item: item[0]):
-        if name not in names:
+        if kind != MARK and name not in names:
             names.append(name)
             payload += unsigned(DEFINE_NAME) + text(name)
         payload += unsigned(SWITCH_THREAD) + unsigned(1) + unsigned(thread)
-        payload += unsigned(kind) + unsigned(time_ns - last_ns) + unsigned(names.index(name))
+        payload += unsigned(kind) + unsigned(time_ns - last_ns)
+        payload += text(name) if kind == MARK else unsigned(names.index(name))
         last_ns = time_ns
     return chunk(EVENTS, payload)
 

@@ -65,8 +65,10 @@ static PyObject *load(PyObject *module, PyObject *arguments)
     struct error error;
     PyThreadState *thread = PyEval_SaveThread();
     bool ok = recording_open(&recording, path, &error) &&
-              replay_recording(&recording, &summary, &(struct observer){on_step, on_visit, &tables},
-                               &error);
+              replay_recording(
+                  &recording, &summary,
+                  &(struct observer){.on_step = on_step, .on_visit = on_visit, .context = &tables},
+                  &error);
     if (ok)
         summary_finish(&summary);
     recording_close(&recording);

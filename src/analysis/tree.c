@@ -91,6 +91,22 @@ static struct region *child_of(struct tree *tree, struct region *parent, const c
     return parent->latest_child;
 }
 
+static struct visit visit_of(const struct tree *tree, const struct stack *stack,
+                             const struct region *region, int64_t end_ns)
+{
+    int64_t start_ns = stack->entered_ns[region->depth - 1];
+    return (struct visit){
+        .region = region,
+        .process = (uint32_t)(stack->thread >> 32),
+        .thread = (uint32_t)stack->thread,
+        .run = tree->run,
+        .start_ns = start_ns,
+        .end_ns = end_ns,
+        .start_seconds = ns_to_seconds(start_ns - tree->run_start_ns),
+        .end_seconds = ns_to_seconds(end_ns - tree->run_start_ns),
+    };
+}
+
 static void begin(struct tree *tree, struct stack *stack, const struct event *event)
 {
     struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack->top, event->text);
@@ -104,6 +120,10 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
     }
     stack->top = region;
     stack->entered_ns[region->depth - 1] = event->kind == EVENT_WITHIN ? INHERITED : event->time_ns;
+    if (tree->on_entry && event->kind != EVENT_WITHIN) {
+        struct visit visit = visit_of(tree, stack, region, event->time_ns);
+        tree->on_entry(tree->context, &visit);
+    }
     region->calls += event->kind == EVENT_BEGIN;
     if (region->inside++ == 0)
         region->entered_ns = event->time_ns;
@@ -122,16 +142,14 @@ static void pop(const struct tree *tree, struct stack *stack, int64_t time_ns, b
     if (--region->inside == 0)
         region->covered_ns += time_ns - region->entered_ns;
     stack->top = region->parent;
-    int64_t entered_ns = stack->entered_ns[region->depth - 1];
-    if (entered_ns == INHERITED)
+    if (stack->entered_ns[region->depth - 1] == INHERITED)
         return;
     region->unfinished += !finished;
-    if (tree->on_visit)
-        tree->on_visit(tree->context,
-                       &(struct visit){region, (uint32_t)(stack->thread >> 32),
-                                       (uint32_t)stack->thread, tree->run,
-                                       ns_to_seconds(entered_ns - tree->run_start_ns),
-                                       ns_to_seconds(time_ns - tree->run_start_ns), finished});
+    if (tree->on_visit) {
+        struct visit visit = visit_of(tree, stack, region, time_ns);
+        visit.finished = finished;
+        tree->on_visit(tree->context, &visit);
+    }
 }
 
 static void end(struct tree *tree, struct stack *stack, const struct event *event)
@@ -227,6 +245,8 @@ void tree_add_event(struct tree *tree, const struct event *event)
         break;
     case EVENT_MARK:
         add_mark(tree, event->text, event->time_ns);
+        if (tree->on_mark)
+            tree->on_mark(tree->context, event);
         break;
     case EVENT_WORK:
         add_work(tree, stack, event);

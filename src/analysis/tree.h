@@ -52,6 +52,8 @@ struct visit {
     uint32_t process;
     uint32_t thread;
     size_t run;
+    int64_t start_ns; /* on the host's clock */
+    int64_t end_ns;
     double start_seconds; /* from the start of its run */
     double end_seconds;
     bool finished;
@@ -78,8 +80,10 @@ struct tree {
     struct notes notes; /* on misuse and limits */
     bool out_of_memory;
 
-    /* If set, it is told of each visit as that ends. */
+    /* If set, these are told of each visit as it begins, with no length yet, and as it ends. */
+    void (*on_entry)(void *context, const struct visit *visit);
     void (*on_visit)(void *context, const struct visit *visit);
+    void (*on_mark)(void *context, const struct event *event); /* also past MARKS_MAX */
     void *context;
 };
 

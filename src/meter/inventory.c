@@ -249,5 +249,6 @@ void inventory_free(struct inventory *inventory)
 {
     free(inventory->channels);
     free(inventory->unavailable);
+    free(inventory->metrics);
     *inventory = (struct inventory){0};
 }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "sensor/channel.h"
+#include "sensor/metric.h"
 
 /* A zeroed struct is empty. */
 struct inventory {
@@ -11,6 +12,8 @@ struct inventory {
     size_t channel_count;
     struct unavailable *unavailable;
     size_t unavailable_count;
+    struct metric *metrics;
+    size_t metric_count;
     bool named; /* the user chose the sensors */
 };
 

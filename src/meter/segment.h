@@ -65,6 +65,14 @@ struct portion {
 struct portion segment_portion(const struct segment *segment, int64_t covered_ns, int64_t widest_ns,
                                double max_watts);
 
+/* Whether all that the segment can hold was used between two times. */
+static inline bool segment_lies_between(const struct segment *segment, int64_t from_ns,
+                                        int64_t to_ns)
+{
+    return segment->start.earliest_ns >= from_ns && segment->end.ns < to_ns &&
+           segment->start.ns < segment->end.ns;
+}
+
 /*
  * Adds the part of the segment that lies between two times. With `whole_steps`, which suits times
  * at which a prompt counter was read, a step counts in full if it was seen between them.

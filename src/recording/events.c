@@ -12,6 +12,7 @@
 enum {
     DEFINE_NAME = 16,
     SWITCH_THREAD = 17,
+    FIRST_RECENT_THREAD = 32,
 };
 
 static int compare_names(const void *left, const void *right)
@@ -59,6 +60,38 @@ void event_codec_next_chunk(struct event_codec *codec)
     codec->time_ns = 0;
     codec->process = 0;
     codec->thread = 0;
+    codec->named_threads = 0;
+}
+
+static uint64_t thread_key(const struct event_codec *codec)
+{
+    return (uint64_t)codec->process << 32 | codec->thread;
+}
+
+static size_t recent_count(const struct event_codec *codec)
+{
+    return codec->named_threads < RECENT_THREADS ? codec->named_threads : RECENT_THREADS;
+}
+
+static void remember_thread(struct event_codec *codec)
+{
+    codec->recent[codec->named_threads++ % RECENT_THREADS] = thread_key(codec);
+}
+
+static void write_thread(struct bytes *bytes, struct event_codec *codec, const struct event *event)
+{
+    codec->process = event->process;
+    codec->thread = event->thread;
+    for (size_t i = 0; i < recent_count(codec); i++) {
+        if (codec->recent[i] == thread_key(codec)) {
+            bytes_put_unsigned(bytes, FIRST_RECENT_THREAD + i);
+            return;
+        }
+    }
+    bytes_put_unsigned(bytes, SWITCH_THREAD);
+    bytes_put_unsigned(bytes, event->process);
+    bytes_put_unsigned(bytes, event->thread);
+    remember_thread(codec);
 }
 
 static bool has_name(enum event_kind kind)
@@ -82,11 +115,8 @@ static size_t write_name(struct bytes *bytes, struct names *names, const char *t
 
 void event_write(struct bytes *bytes, struct event_codec *codec, const struct event *event)
 {
-    if (event->process != codec->process || event->thread != codec->thread) {
-        bytes_put_unsigned(bytes, SWITCH_THREAD);
-        bytes_put_unsigned(bytes, codec->process = event->process);
-        bytes_put_unsigned(bytes, codec->thread = event->thread);
-    }
+    if (event->process != codec->process || event->thread != codec->thread)
+        write_thread(bytes, codec, event);
     size_t name = has_name(event->kind) ? write_name(bytes, &codec->names, event->text) : 0;
     bytes_put_unsigned(bytes, event->kind);
     bytes_put_unsigned(bytes, (uint64_t)(event->time_ns - codec->time_ns));
@@ -107,6 +137,10 @@ static enum event_kind read_definitions(struct scanner *scanner, struct event_co
         if (code == SWITCH_THREAD) {
             codec->process = (uint32_t)scan_unsigned(scanner);
             codec->thread = (uint32_t)scan_unsigned(scanner);
+            remember_thread(codec);
+        } else if (code - FIRST_RECENT_THREAD < recent_count(codec)) {
+            codec->process = (uint32_t)(codec->recent[code - FIRST_RECENT_THREAD] >> 32);
+            codec->thread = (uint32_t)codec->recent[code - FIRST_RECENT_THREAD];
         } else if (code == DEFINE_NAME) {
             size_t known = codec->names.count;
             scan_text(scanner, codec->text, sizeof codec->text);

@@ -24,6 +24,8 @@ struct name {
 const struct name *names_intern(struct names *names, const char *text, size_t most);
 void names_free(struct names *names);
 
+#define RECENT_THREADS 96
+
 /* One file's state, for writing or for reading. A zeroed struct is its start. */
 struct event_codec {
     struct names names;
@@ -31,6 +33,8 @@ struct event_codec {
     int64_t time_ns;
     uint32_t process;
     uint32_t thread;
+    uint64_t recent[RECENT_THREADS]; /* threads that a single byte can name */
+    size_t named_threads;
     char text[EVENT_TEXT_MAX + 1];
 };
 

@@ -64,6 +64,16 @@ static const struct field channel_fields[] = {
     {0},
 };
 
+static const struct field metric_fields[] = {
+    {"name", FIELD_TEXT, AT(metric, name)},
+    {"unit", FIELD_TEXT, AT(metric, unit)},
+    {"source", FIELD_TEXT, AT(metric, source)},
+    {"note", FIELD_TEXT, AT(metric, note)},
+    {"counted", FIELD_FLAG, AT(metric, counted)},
+    {"scale", FIELD_REAL, AT(metric, scale)},
+    {0},
+};
+
 static const struct field unavailable_fields[] = {
     {"sensor", FIELD_TEXT, AT(unavailable, sensor)},
     {"reason", FIELD_TEXT, AT(unavailable, reason)},
@@ -99,6 +109,7 @@ static const struct field *const fields_of[] = {
     [CHUNK_UNAVAILABLE] = unavailable_fields,
     [CHUNK_SPAN] = span_fields,
     [CHUNK_CLOCK] = clock_fields,
+    [CHUNK_METRIC] = metric_fields,
 };
 
 size_t chunk_begin(struct bytes *bytes)

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "sensor/channel.h"
+#include "sensor/metric.h"
 
 #define FORMAT_VERSION 1
 #define FORMAT_MAGIC "JOULESRC"
@@ -21,6 +22,8 @@ enum chunk_type {
     CHUNK_EVENTS = 6,
     CHUNK_SPAN = 7,
     CHUNK_CLOCK = 8,
+    CHUNK_METRIC = 9,
+    CHUNK_METRIC_SAMPLES = 10,
 };
 
 struct chunk_head {

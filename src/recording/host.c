@@ -102,6 +102,23 @@ static bool merge_unavailable(struct inventory *all, const struct part *part)
     return true;
 }
 
+static bool merge_metrics(struct host *host, const struct part *part)
+{
+    for (size_t i = 0; i < part->inventory.metric_count; i++) {
+        const struct metric *metric = &part->inventory.metrics[i];
+        bool listed = false;
+        for (size_t j = 0; j < host->metric_count && !metric->counted; j++)
+            listed |= strcmp(host->metrics[j].metric->name, metric->name) == 0;
+        if (listed)
+            continue;
+        struct host_metric *slot = ARRAY_ADD(host->metrics, host->metric_count);
+        if (!slot)
+            return false;
+        *slot = (struct host_metric){metric, part, i};
+    }
+    return true;
+}
+
 static bool merge_spans(struct host *host, const struct part *part)
 {
     for (size_t i = 0; i < part->span_count; i++) {
@@ -126,14 +143,14 @@ bool host_load(struct host *host, const struct recording *recording, size_t firs
                struct error *error)
 {
     const struct part *parts = &recording->parts[first];
-    *host = (struct host){.parts = parts, .start_ns = parts->start_ns};
+    *host = (struct host){.parts = parts, .start_ns = parts->start_ns, .axis_ns = parts->axis_ns};
     host->inventory.named = parts->header.named;
     while (first + host->part_count < recording->count &&
            strcmp(parts[host->part_count].header.host, parts->header.host) == 0)
         host->part_count++;
     for (size_t i = 0; i < host->part_count; i++) {
         if (!merge_channels(host, &parts[i]) || !merge_unavailable(&host->inventory, &parts[i]) ||
-            !merge_spans(host, &parts[i]))
+            !merge_metrics(host, &parts[i]) || !merge_spans(host, &parts[i]))
             return fail_memory(error);
         host->cut_short |= !parts[i].clock.last;
     }
@@ -145,5 +162,6 @@ bool host_load(struct host *host, const struct recording *recording, size_t firs
 void host_free(struct host *host)
 {
     inventory_free(&host->inventory);
+    free(host->metrics);
     free(host->spans);
 }

@@ -3,16 +3,26 @@
 
 #include "recording/reader.h"
 
+/* A level is listed once. Each writer counts for its own command, so counts of one name add up. */
+struct host_metric {
+    const struct metric *metric;
+    const struct part *part;
+    size_t series;
+};
+
 struct host {
     const struct part *parts;
     size_t part_count;
     struct inventory inventory; /* each physical channel once */
     struct coverage coverage;
+    struct host_metric *metrics;
+    size_t metric_count;
     struct span *spans; /* by number, each from the first writer's start to the last one's end */
     size_t span_count;
     int64_t start_ns;
     int64_t end_ns;
-    bool cut_short; /* a writer did not end in good order */
+    int64_t axis_ns; /* added to the host's times, it puts them on the recording's axis */
+    bool cut_short;  /* a writer did not end in good order */
 };
 
 /* Takes the host whose parts begin at `first`. The caller frees it on failure too. */

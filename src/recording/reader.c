@@ -36,6 +36,14 @@ static bool load_channel(struct part *part, size_t series, struct scanner payloa
            is_amount(channel->low_factor) && is_amount(channel->high_factor);
 }
 
+static bool load_metric(struct part *part, size_t series, struct scanner payload)
+{
+    struct inventory *inventory = &part->inventory;
+    struct metric *metric = ARRAY_ADD(inventory->metrics, inventory->metric_count);
+    return metric && series + 1 == inventory->metric_count && series < METRICS_MAX &&
+           record_read(payload, CHUNK_METRIC, metric) && *metric->name && is_amount(metric->scale);
+}
+
 static bool load_span(struct part *part, struct scanner payload)
 {
     struct span span = {.exit_status = -1};
@@ -63,6 +71,8 @@ static bool load_chunk(struct part *part, const struct chunk_head *head, struct 
     }
     case CHUNK_CHANNEL:
         return load_channel(part, head->series, payload);
+    case CHUNK_METRIC:
+        return load_metric(part, head->series, payload);
     case CHUNK_UNAVAILABLE: {
         struct unavailable *entry = ARRAY_ADD(inventory->unavailable, inventory->unavailable_count);
         return entry && record_read(payload, CHUNK_UNAVAILABLE, entry);
@@ -71,7 +81,9 @@ static bool load_chunk(struct part *part, const struct chunk_head *head, struct 
         return load_span(part, payload);
     case CHUNK_CLOCK:
         return record_read(payload, CHUNK_CLOCK, &part->clock) &&
-               is_time(part->clock.monotonic_ns) && part->clock.dropped_events >= 0;
+               is_time(part->clock.monotonic_ns) && part->clock.realtime_ns >= 0 &&
+               part->clock.realtime_ns <= INT64_MAX - 2 * TIME_MAX_NS &&
+               part->clock.dropped_events >= 0;
     default:
         return true;
     }
@@ -178,6 +190,37 @@ static int compare_parts(const void *left, const void *right)
     return by_host ? by_host : (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
+static int64_t start_unix_ns(const struct part *part)
+{
+    const struct clock_record *clock = &part->clock;
+    return clock->realtime_ns
+               ? greater_ns(clock->realtime_ns - clock->monotonic_ns + part->start_ns, 0)
+               : 0;
+}
+
+/* A host's writers share a clock, so its first one places them all. */
+static void lay_out_axis(struct recording *recording)
+{
+    recording->start_unix_ns = INT64_MAX;
+    for (int pass = 0; pass < 2; pass++) {
+        const struct part *first = NULL;
+        for (size_t i = 0; i < recording->count; i++) {
+            struct part *part = &recording->parts[i];
+            if (!first || strcmp(first->header.host, part->header.host) != 0)
+                first = part;
+            if (pass == 0) {
+                recording->start_unix_ns =
+                    lesser_ns(recording->start_unix_ns, start_unix_ns(first));
+                continue;
+            }
+            int64_t late_ns =
+                recording->start_unix_ns ? start_unix_ns(first) - recording->start_unix_ns : 0;
+            part->axis_ns = lesser_ns(late_ns, TIME_MAX_NS) - first->start_ns;
+            recording->length_ns = greater_ns(recording->length_ns, part->end_ns + part->axis_ns);
+        }
+    }
+}
+
 static bool finish(struct recording *recording, const char *path, struct error *error)
 {
     if (recording->count == 0 && recording->empty_files.count > 0)
@@ -191,6 +234,7 @@ static bool finish(struct recording *recording, const char *path, struct error *
             return fail(error, "%s and %s are from different runs; move them apart",
                         recording->parts[0].path, recording->parts[i].path);
     }
+    lay_out_axis(recording);
     return true;
 }
 

@@ -21,6 +21,7 @@ struct part {
     struct clock_record clock; /* the last */
     int64_t start_ns;          /* of its first span */
     int64_t end_ns;            /* of its last */
+    int64_t axis_ns;           /* added to its times, it puts them on the recording's axis */
 };
 
 /* A zeroed struct is empty. Parts are sorted by host, and then by start. */
@@ -28,6 +29,10 @@ struct recording {
     struct part *parts;
     size_t count;
     struct notes empty_files; /* whose writers were stopped before they had measured anything */
+
+    /* One axis for all hosts, from 0 at the first span's start. Their wall clocks align them. */
+    int64_t length_ns;
+    int64_t start_unix_ns; /* 0 if it is not known; the hosts then start together */
 };
 
 /* `path` is the directory, or one file of it. The caller closes the recording on failure too. */

@@ -11,6 +11,23 @@ enum {
     ALL_FLAGS = 127,
 };
 
+enum {
+    WITH_VALUE = 1,
+    WITH_TURNS = 2,
+    ALL_METRIC_FLAGS = 3,
+};
+
+/* Modulo 2^64, so that nothing overflows. */
+static int64_t change(int64_t from, int64_t to)
+{
+    return (int64_t)((uint64_t)to - (uint64_t)from);
+}
+
+static int64_t scan_changed(struct scanner *scanner, int64_t from)
+{
+    return (int64_t)((uint64_t)from + (uint64_t)scan_signed(scanner));
+}
+
 void sample_write(struct bytes *bytes, struct reading *last, const struct reading *reading)
 {
     unsigned flags =
@@ -26,8 +43,10 @@ void sample_write(struct bytes *bytes, struct reading *last, const struct readin
         bytes_put_signed(bytes, (int64_t)(reading->count - last->count));
         last->count = reading->count;
     }
-    if (flags & WITH_POWER)
-        bytes_put_signed(bytes, reading->power_uw);
+    if (flags & WITH_POWER) {
+        bytes_put_signed(bytes, change(last->power_uw, reading->power_uw));
+        last->power_uw = reading->power_uw;
+    }
     if (flags & WITH_ERROR)
         bytes_put_unsigned(bytes, (uint64_t)reading->error);
     if (flags & WITH_DURATION)
@@ -56,11 +75,51 @@ void sample_read(struct scanner *scanner, struct reading *reading)
     reading->has_power = flags & WITH_POWER;
     if (reading->has_count)
         reading->count += (uint64_t)scan_signed(scanner);
-    reading->power_uw = reading->has_power ? scan_signed(scanner) : 0;
+    if (reading->has_power)
+        reading->power_uw = scan_changed(scanner, reading->power_uw);
     reading->error = flags & WITH_ERROR ? (int)(scan_unsigned(scanner) & 0xffff) : 0;
     reading->duration_ns = flags & WITH_DURATION ? scan_time_ns(scanner, 0) : 0;
     if (flags & WITH_INTERVAL)
         reading->interval_ns = scan_time_ns(scanner, 0);
     reading->suspended_ns = flags & WITH_SUSPEND ? scan_time_ns(scanner, 0) : 0;
     reading->missed_ns = flags & WITH_MISS ? scan_time_ns(scanner, 0) : 0;
+}
+
+void metric_sample_write(struct bytes *bytes, struct metric_reading *last,
+                         const struct metric_reading *reading)
+{
+    bool turns = reading->known && (reading->enabled_ns != last->enabled_ns ||
+                                    reading->running_ns != last->running_ns);
+    bytes_put_unsigned(bytes, (reading->known ? WITH_VALUE : 0) | (turns ? WITH_TURNS : 0));
+    bytes_put_unsigned(bytes, (uint64_t)(reading->time_ns - last->time_ns));
+    last->time_ns = reading->time_ns;
+    if (!reading->known)
+        return;
+    bytes_put_signed(bytes, change(last->value, reading->value));
+    if (turns) {
+        bytes_put_signed(bytes, change(last->enabled_ns, reading->enabled_ns));
+        bytes_put_signed(bytes, change(last->enabled_ns - last->running_ns,
+                                       reading->enabled_ns - reading->running_ns));
+    }
+    *last = *reading;
+}
+
+void metric_sample_read(struct scanner *scanner, struct metric_reading *reading)
+{
+    uint64_t flags = scan_unsigned(scanner);
+    scanner->failed |= flags > ALL_METRIC_FLAGS;
+    reading->time_ns = scan_time_ns(scanner, reading->time_ns);
+    reading->known = flags & WITH_VALUE;
+    if (reading->known)
+        reading->value = scan_changed(scanner, reading->value);
+    if (!(flags & WITH_TURNS))
+        return;
+    int64_t enabled_ns = scan_changed(scanner, reading->enabled_ns);
+    int64_t waited_ns = scan_changed(scanner, reading->enabled_ns - reading->running_ns);
+    scanner->failed |= enabled_ns < 0 || enabled_ns > TIME_MAX_NS || waited_ns < -TIME_MAX_NS ||
+                       waited_ns > TIME_MAX_NS;
+    if (!scanner->failed) {
+        reading->enabled_ns = enabled_ns;
+        reading->running_ns = enabled_ns - waited_ns;
+    }
 }

@@ -21,9 +21,12 @@ static void add_chunk(struct writer *writer, enum chunk_type type, size_t series
 bool writer_open(struct writer *writer, int descriptor, const struct header *header,
                  char *const *command, const struct inventory *inventory)
 {
-    *writer = (struct writer){.descriptor = descriptor, .series_count = inventory->channel_count};
+    *writer = (struct writer){.descriptor = descriptor,
+                              .series_count = inventory->channel_count,
+                              .metric_count = inventory->metric_count};
     writer->series = calloc(writer->series_count + 1, sizeof *writer->series);
-    if (!writer->series)
+    writer->metrics = calloc(writer->metric_count + 1, sizeof *writer->metrics);
+    if (!writer->series || !writer->metrics)
         return false;
     uint8_t head[FILE_HEAD_SIZE] = FORMAT_MAGIC;
     store_u32(head + strlen(FORMAT_MAGIC), FORMAT_VERSION);
@@ -33,6 +36,8 @@ bool writer_open(struct writer *writer, int descriptor, const struct header *hea
         add_chunk(writer, CHUNK_ARGUMENT, 0, *command, strnlen(*command, CHUNK_PAYLOAD_MAX));
     for (size_t i = 0; i < inventory->channel_count; i++)
         record_write(&writer->chunks, CHUNK_CHANNEL, i, &inventory->channels[i]);
+    for (size_t i = 0; i < inventory->metric_count; i++)
+        record_write(&writer->chunks, CHUNK_METRIC, i, &inventory->metrics[i]);
     for (size_t i = 0; i < inventory->unavailable_count; i++)
         record_write(&writer->chunks, CHUNK_UNAVAILABLE, 0, &inventory->unavailable[i]);
     return true;
@@ -42,7 +47,10 @@ void writer_close(struct writer *writer)
 {
     for (size_t i = 0; writer->series && i < writer->series_count; i++)
         free(writer->series[i].bytes.data);
+    for (size_t i = 0; writer->metrics && i < writer->metric_count; i++)
+        free(writer->metrics[i].bytes.data);
     free(writer->series);
+    free(writer->metrics);
     free(writer->chunks.data);
     free(writer->events.data);
     names_free(&writer->codec.names);
@@ -80,6 +88,12 @@ static void cut_samples(struct writer *writer, size_t channel)
     writer->series[channel].last = (struct reading){0};
 }
 
+static void cut_metric(struct writer *writer, size_t metric)
+{
+    cut_chunk(writer, CHUNK_METRIC_SAMPLES, metric, &writer->metrics[metric].bytes);
+    writer->metrics[metric].last = (struct metric_reading){0};
+}
+
 static void cut_events(struct writer *writer)
 {
     cut_chunk(writer, CHUNK_EVENTS, 0, &writer->events);
@@ -92,6 +106,14 @@ void writer_add_sample(struct writer *writer, size_t channel, const struct readi
     sample_write(&series->bytes, &series->last, reading);
     if (series->bytes.size >= CHUNK_TARGET_SIZE)
         cut_samples(writer, channel);
+}
+
+void writer_add_metric(struct writer *writer, size_t metric, const struct metric_reading *reading)
+{
+    struct metric_buffer *buffer = &writer->metrics[metric];
+    metric_sample_write(&buffer->bytes, &buffer->last, reading);
+    if (buffer->bytes.size >= CHUNK_TARGET_SIZE)
+        cut_metric(writer, metric);
 }
 
 void writer_add_event(struct writer *writer, const struct event *event)
@@ -110,6 +132,8 @@ void writer_flush(struct writer *writer, const struct clock_record *clock)
 {
     for (size_t i = 0; i < writer->series_count; i++)
         cut_samples(writer, i);
+    for (size_t i = 0; i < writer->metric_count; i++)
+        cut_metric(writer, i);
     cut_events(writer);
     record_write(&writer->chunks, CHUNK_CLOCK, 0, clock);
     write_chunks(writer);

@@ -10,6 +10,11 @@ struct series_buffer {
     struct reading last;
 };
 
+struct metric_buffer {
+    struct bytes bytes;
+    struct metric_reading last;
+};
+
 struct writer {
     int descriptor;
     int failure; /* an errno value; nothing more is written after one */
@@ -18,6 +23,8 @@ struct writer {
     struct event_codec codec;
     struct series_buffer *series;
     size_t series_count;
+    struct metric_buffer *metrics;
+    size_t metric_count;
 };
 
 /* Nothing reaches the file before the first flush. The descriptor stays the caller's. */
@@ -26,6 +33,7 @@ bool writer_open(struct writer *writer, int descriptor, const struct header *hea
 void writer_close(struct writer *writer);
 
 void writer_add_sample(struct writer *writer, size_t channel, const struct reading *reading);
+void writer_add_metric(struct writer *writer, size_t metric, const struct metric_reading *reading);
 void writer_add_event(struct writer *writer, const struct event *event);
 void writer_add_span(struct writer *writer, const struct span *span);
 

@@ -32,28 +32,12 @@ struct replay {
 };
 
 static void tell_step(const struct replay *replay, const struct stream *stream, size_t number,
-                      bool whole_steps)
+                      bool prompt)
 {
-    const struct segment *segment = &stream->segment;
-    const struct span *span = &replay->host.spans[number];
-    struct tally part = {0};
-    segment_add_between(segment, span->start_ns, span->end_ns, whole_steps, &part);
-    int64_t start_ns = lesser_ns(greater_ns(segment->start.ns, span->start_ns), span->end_ns);
-    int64_t end_ns = greater_ns(lesser_ns(segment->end.ns, span->end_ns), start_ns);
-    if (end_ns == start_ns && part.joules == 0)
+    struct step step;
+    if (!step_of(&stream->segment, &replay->host.spans[number], prompt, &step))
         return;
-    double observed_seconds =
-        ns_to_seconds(segment->end.ns - segment->start.ns) - segment->tally.unobserved_seconds;
-    bool known = part.updates || part.joules > 0;
-    struct step step = {
-        .channel = replay->summary->channel_count + (size_t)(stream - replay->streams),
-        .span = number,
-        .start_seconds = ns_to_seconds(start_ns - span->start_ns),
-        .end_seconds = ns_to_seconds(end_ns - span->start_ns),
-        .joules = known ? part.joules : NAN,
-        .watts = known && observed_seconds > 0 ? segment->tally.joules / observed_seconds : NAN,
-        .complete = !part.gaps,
-    };
+    step.channel = replay->summary->channel_count + (size_t)(stream - replay->streams);
     replay->observer->on_step(replay->observer->context, &step);
 }
 
@@ -61,7 +45,7 @@ static void add_to_spans(const struct replay *replay, struct stream *stream)
 {
     const struct host *host = &replay->host;
     const struct segment *segment = &stream->segment;
-    bool prompt = stream->timeline.channel->period_ns < COARSE_PERIOD_NS;
+    bool prompt = channel_is_prompt(stream->timeline.channel);
     while (stream->first_span < host->span_count &&
            host->spans[stream->first_span].end_ns < segment->start.earliest_ns)
         stream->first_span++;
@@ -69,7 +53,7 @@ static void add_to_spans(const struct replay *replay, struct stream *stream)
          i < host->span_count && host->spans[i].start_ns <= segment->end.ns; i++) {
         segment_add_between(segment, host->spans[i].start_ns, host->spans[i].end_ns, prompt,
                             &stream->tallies[i]);
-        if (replay->observer)
+        if (replay->observer->on_step)
             tell_step(replay, stream, i, prompt);
     }
 }
@@ -236,6 +220,10 @@ static bool replay_host(struct replay *replay)
     const struct host *host = &replay->host;
     if (host->inventory.channel_count == 0)
         return fail(replay->error, "%s is corrupt: it has no channel", host->parts->path);
+    const struct observer *observer = replay->observer;
+    if (observer->on_host &&
+        !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
+        return false;
     if (!open_streams(replay) || !sweep(replay))
         return false;
     /* The host's time reaches from its first writer's start to its last one's end. */
@@ -298,8 +286,11 @@ static bool start_summary(const struct recording *recording, struct summary *sum
 bool replay_recording(const struct recording *recording, struct summary *summary,
                       const struct observer *observer, struct error *error)
 {
-    summary->tree.on_visit = observer ? observer->on_visit : NULL;
-    summary->tree.context = observer ? observer->context : NULL;
+    static const struct observer nobody;
+    observer = observer ? observer : &nobody;
+    summary->tree.on_visit = observer->on_visit;
+    summary->tree.on_mark = observer->on_mark;
+    summary->tree.context = observer->context;
     bool ok = start_summary(recording, summary) || fail_memory(error);
     for (size_t first = 0; ok && first < recording->count;) {
         struct replay replay = {summary, .interpolation.tree = &summary->tree, .observer = observer,

@@ -1,24 +1,19 @@
 /* Fills a summary from a recording. */
 #pragma once
 
-#include "recording/reader.h"
+#include "recording/host.h"
+#include "report/step.h"
 #include "report/summary.h"
 
-/* What one channel shows between two of its updates, as far as that lies in a span. */
-struct step {
-    size_t channel; /* its number in the summary */
-    size_t span;
-    double start_seconds; /* from the start of the span */
-    double end_seconds;
-    double joules; /* NAN if unknown. A span's steps add up to its figure. */
-    double watts;
-    bool complete;
-};
-
-/* Is told of the timeline as it passes, host by host. */
+/* Is told of the timeline as it passes, host by host. Any of the functions may be NULL. */
 struct observer {
+    /* First. The host's channels have the numbers from `first_channel` on. */
+    bool (*on_host)(void *context, const struct host *host, size_t first_channel,
+                    struct error *error);
+    /* Each channel's come in order of time, but channels do not keep pace with each other. */
     void (*on_step)(void *context, const struct step *step);
     void (*on_visit)(void *context, const struct visit *visit);
+    void (*on_mark)(void *context, const struct event *event);
     void *context;
 };
 

@@ -1,4 +1,4 @@
-/* Where plug-ins are looked for by name. */
+/* Where sensor plug-ins and the command's modules are looked for by name. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -29,13 +29,13 @@ static bool find_us(char file[PATH_MAX])
 }
 
 /* An installation may have been moved, or not yet made. */
-static bool is_beside(const char *us, const char *name, char path[PATH_MAX])
+static bool is_beside(const char *us, const char *folder, const char *name, char path[PATH_MAX])
 {
-    static const char *const places[] = {"joules-sensors", PLUGINS_FROM_COMMAND};
+    static const char *const places[] = {"", LIBRARIES_FROM_COMMAND "/"};
     for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
         char directory[PATH_MAX];
-        text_set(directory, sizeof directory, "%.*s/%s", (int)(strrchr(us, '/') - us), us,
-                 places[i]);
+        text_set(directory, sizeof directory, "%.*s/%s%s", (int)(strrchr(us, '/') - us), us,
+                 places[i], folder);
         if (is_in(directory, strlen(directory), name, path))
             return true;
     }
@@ -53,7 +53,8 @@ static bool is_trusted(const char *path, uid_t installer)
  * Beside /tmp/bin/joules, anyone can make /tmp/lib. The directories that hold us too are trusted
  * already. The path becomes the real one, so that no link can be changed after the check.
  */
-static bool check_trust(const char *us, char path[PATH_MAX], struct error *error)
+static bool check_trust(const char *us, char path[PATH_MAX], const char *other_fix,
+                        struct error *error)
 {
     struct stat ours;
     char place[PATH_MAX];
@@ -64,8 +65,8 @@ static bool check_trust(const char *us, char path[PATH_MAX], struct error *error
         if (!is_trusted(place, ours.st_uid))
             return fail(error,
                         "%s is not loaded, as others could have written %s; correct its owner and "
-                        "mode, or put its directory in JOULES_PLUGIN_PATH if you trust it",
-                        path, place);
+                        "mode%s",
+                        path, place, other_fix);
         *strrchr(place, '/') = '\0';
     }
     return true;
@@ -83,10 +84,11 @@ static bool search(const char *name, char path[PATH_MAX], char us[PATH_MAX])
             return true;
         next += length + (next[length] == ':');
     }
-    if (find_us(us) && is_beside(us, name, path))
+    if (find_us(us) && is_beside(us, "joules-sensors", name, path))
         return true;
     *us = '\0';
-    return is_in(PLUGINS, strlen(PLUGINS), name, path);
+    static const char installed[] = LIBRARIES "/joules-sensors";
+    return is_in(installed, strlen(installed), name, path);
 }
 
 bool plugin_find(const char *name, char path[PATH_MAX], struct error *error)
@@ -97,7 +99,9 @@ bool plugin_find(const char *name, char path[PATH_MAX], struct error *error)
                     "%s: its plug-in, %s.so, is not installed; build joules with libcurl "
                     "(libcurl4-openssl-dev or libcurl-devel), or set JOULES_PLUGIN_PATH",
                     name, name);
-    return !*us || check_trust(us, path, error);
+    return !*us ||
+           check_trust(us, path, ", or put its directory in JOULES_PLUGIN_PATH if you trust it",
+                       error);
 }
 
 bool plugin_is_known(const char *name)
@@ -105,4 +109,13 @@ bool plugin_is_known(const char *name)
     char path[PATH_MAX];
     char us[PATH_MAX];
     return strcmp(name, "redfish") == 0 || search(name, path, us);
+}
+
+/* A module shares structs with the command, so that of another installation would not do. */
+bool module_find(const char *name, char path[PATH_MAX], struct error *error)
+{
+    char us[PATH_MAX];
+    if (!find_us(us) || !is_beside(us, "joules-modules", name, path))
+        return fail(error, "this joules was built without it");
+    return check_trust(us, path, "", error);
 }

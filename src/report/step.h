@@ -1,0 +1,25 @@
+/* A channel's timeline as users get it: cut to the spans, with the energy of the summary. */
+#pragma once
+
+#include "meter/segment.h"
+#include "recording/format.h"
+
+/* What one channel shows between two of its updates, as far as that lies in a span. */
+struct step {
+    size_t channel; /* its number in the summary */
+    size_t span;
+    int64_t start_ns; /* on the host's clock */
+    int64_t end_ns;
+    double start_seconds; /* from the start of the span */
+    double end_seconds;
+    double joules; /* NAN if unknown. A span's steps add up to its figure. */
+    double watts;
+    bool complete;
+};
+
+/* Whether a step of this channel counts in full in the span in which it was seen. */
+bool channel_is_prompt(const struct channel *channel);
+
+/* Fills all but `channel`. Returns false if the segment has nothing in the span. */
+bool step_of(const struct segment *segment, const struct span *span, bool prompt,
+             struct step *step);
