@@ -49,7 +49,8 @@ static void charge(struct account *account, int64_t at_end_ns, const struct segm
     account->low += portion.low;
     account->high += portion.high;
     account->covered_ns += covered_ns;
-    if (portion.share >= RESOLVING_SHARE && tally->updates && !tally->gaps)
+    if ((portion.share >= RESOLVING_SHARE || segment->max_watts == 0) && tally->updates &&
+        !tally->gaps)
         account->resolved_ns += covered_ns;
     account->incomplete |= covered_ns > 0 && tally->gaps;
     account->integrated |= tally->integrated_seconds > 0;
@@ -91,7 +92,7 @@ const struct account *interpolation_account(const struct interpolation *interpol
 
 struct figure account_figure(const struct account *account, const struct channel *channel)
 {
-    bool resolved = account->covered_ns > 0 && 2 * account->resolved_ns >= account->covered_ns;
+    bool resolved = account_is_resolved(account);
     return (struct figure){
         .joules = resolved ? account->joules : NAN,
         .low = account->low * (channel->estimated ? channel->low_factor : 1),

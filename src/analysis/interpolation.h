@@ -45,6 +45,11 @@ void interpolation_end(struct interpolation *interpolation, size_t channel,
 const struct account *interpolation_account(const struct interpolation *interpolation,
                                             const struct region *region, size_t channel);
 
+static inline bool account_is_resolved(const struct account *account)
+{
+    return account->covered_ns > 0 && 2 * account->resolved_ns >= account->covered_ns;
+}
+
 /* Its joules are unknown unless at least half of the region's time is resolved. */
 struct figure account_figure(const struct account *account, const struct channel *channel);
 

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include "cli/quiet.h"
 #include "cli/settings.h"
 #include "report/gauges.h"
+#include "report/graph.h"
 
 #define USUAL_UPDATE_NS SECOND_NS
 
@@ -52,8 +52,7 @@ static bool draw(const struct gauges *gauges)
     char *text = NULL;
     size_t size;
     FILE *screen = open_memstream(&text, &size);
-    bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
-    bool ok = screen && gauges_draw(gauges, window.ws_col, unicode, screen);
+    bool ok = screen && gauges_draw(gauges, window.ws_col, graph_has_blocks(), screen);
     ok &= screen && fclose(screen) == 0;
     if (ok)
         paint(text, window);

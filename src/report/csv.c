@@ -21,11 +21,12 @@ struct row {
     double value;
     const char *unit;
     const char *notes;
+    const char *metric;
 };
 
 static const char summary_header[] = "kind,host,name,calls,seconds,joules,low,high,interval,watts,"
                                      "method,source,in_total,complete,missing,above_idle_joules,"
-                                     "value,unit,notes\n";
+                                     "value,unit,notes,metric\n";
 
 /* A spreadsheet would run a text that starts like a formula, so it gets an apostrophe. */
 static void put_text(FILE *stream, const char *text, char end)
@@ -90,7 +91,8 @@ static void put_row(FILE *stream, const struct row *row)
     put_number(stream, row->above_idle_joules);
     put_number(stream, row->value);
     put_text(stream, row->unit, ',');
-    put_text(stream, row->notes, '\n');
+    put_text(stream, row->notes, ',');
+    put_text(stream, row->metric, '\n');
 }
 
 static void put_total(FILE *stream, const struct summary *summary)
@@ -114,12 +116,18 @@ static void put_total(FILE *stream, const struct summary *summary)
     }
 }
 
+static void join_notes(const struct notes *notes, char *text, size_t size)
+{
+    *text = '\0';
+    for (size_t i = 0; i < notes->count; i++)
+        text_append(text, size, "%s%s", i ? "; " : "", notes->items[i]);
+}
+
 static void put_channel(FILE *stream, const struct summary *summary,
                         const struct summary_channel *entry)
 {
-    char notes[4096] = "";
-    for (size_t i = 0; i < entry->mean.notes.count; i++)
-        text_append(notes, sizeof notes, "%s%s", i ? "; " : "", entry->mean.notes.items[i]);
+    char notes[4096];
+    join_notes(&entry->mean.notes, notes, sizeof notes);
     struct row row = new_row("channel", entry->channel.name, summary);
     row.host = entry->host;
     row.seconds = summary->seconds;
@@ -155,6 +163,31 @@ static void put_work(FILE *stream, const struct summary *summary, const char *na
     }
 }
 
+static struct row metric_row(const char *name, const struct metric *metric, double value)
+{
+    struct row row = new_row(metric->counted ? "count" : "level", name, NULL);
+    row.metric = metric->name;
+    row.value = value;
+    row.unit = metric->unit;
+    return row;
+}
+
+static void put_metric(FILE *stream, const struct summary_metric *entry)
+{
+    char notes[1024];
+    join_notes(&entry->notes, notes, sizeof notes);
+    struct row row = metric_row("total", &entry->metric, entry->value);
+    row.host = entry->host;
+    row.notes = notes;
+    put_row(stream, &row);
+    row.kind = "correlation";
+    row.value = entry->correlation;
+    row.seconds = entry->correlation_seconds;
+    row.unit = NULL;
+    row.notes = entry->uncorrelated;
+    put_row(stream, &row);
+}
+
 static void put_region(FILE *stream, const struct summary *summary, const struct region *region)
 {
     const char *names[DEPTH_MAX] = {0};
@@ -174,6 +207,12 @@ static void put_region(FILE *stream, const struct summary *summary, const struct
     row.notes = region->unfinished ? "unfinished" : NULL;
     put_row(stream, &row);
     put_work(stream, summary, path, &region->work, result->figure.joules);
+    for (size_t i = 0; i < result->metric_count; i++) {
+        const struct region_metric *share = &result->metrics[i];
+        row = metric_row(path, &summary->metrics[share->number].metric,
+                         summary_region_metric(summary, share));
+        put_row(stream, &row);
+    }
 }
 
 static void put_footprint(FILE *stream, const struct summary *summary)
@@ -221,6 +260,8 @@ static bool write_summary(FILE *stream, const struct summary *summary)
     for (const struct region *region = &summary->tree.root; (region = region_next(region));)
         put_region(stream, summary, region);
     put_work(stream, summary, "total", &summary->tree.root.work, summary->total.joules);
+    for (size_t i = 0; i < summary->metric_count; i++)
+        put_metric(stream, &summary->metrics[i]);
     put_footprint(stream, summary);
     put_remarks(stream, summary);
     return true;

@@ -150,6 +150,38 @@ static void *channel(struct builder *builder, const struct summary_channel *entr
     return object;
 }
 
+static void *metric(struct builder *builder, const struct summary_metric *entry)
+{
+    void *object = builder->maker->object();
+    set(builder, object, "host", text(builder, entry->host));
+    set(builder, object, "name", text(builder, entry->metric.name));
+    set(builder, object, "unit", text(builder, entry->metric.unit));
+    set(builder, object, "source", text(builder, entry->metric.source));
+    set(builder, object, "counted", builder->maker->boolean(entry->metric.counted));
+    set(builder, object, "value", number(builder, entry->value));
+    set(builder, object, "min", number(builder, entry->least));
+    set(builder, object, "max", number(builder, entry->most));
+    set(builder, object, "running", number(builder, entry->running));
+    set(builder, object, "correlation", number(builder, entry->correlation));
+    set(builder, object, "correlation_seconds", number(builder, entry->correlation_seconds));
+    set(builder, object, "notes", texts(builder, entry->notes.items, entry->notes.count));
+    return object;
+}
+
+static void *region_metrics(struct builder *builder, const struct summary_region *region)
+{
+    const struct summary *summary = builder->summary;
+    void *array = builder->maker->array();
+    for (size_t i = 0; i < region->metric_count; i++) {
+        const struct region_metric *share = &region->metrics[i];
+        void *object = builder->maker->object();
+        set(builder, object, "name", text(builder, summary->metrics[share->number].metric.name));
+        set(builder, object, "value", number(builder, summary_region_metric(summary, share)));
+        append(builder, array, object);
+    }
+    return array;
+}
+
 static void *path(struct builder *builder, const struct region *region)
 {
     const char *names[DEPTH_MAX];
@@ -182,6 +214,7 @@ static void *region(struct builder *builder, const struct region *node)
         append(builder, shares, share);
     }
     set(builder, object, "channels", shares);
+    set(builder, object, "metrics", region_metrics(builder, result));
     set(builder, object, "work", work(builder, &node->work, result->figure.joules));
     return object;
 }
@@ -247,6 +280,11 @@ static void set_lists(struct builder *builder, void *root)
     for (const struct region *node = &summary->tree.root; (node = region_next(node));)
         append(builder, array, region(builder, node));
     set(builder, root, "regions", array);
+
+    array = builder->maker->array();
+    for (size_t i = 0; i < summary->metric_count; i++)
+        append(builder, array, metric(builder, &summary->metrics[i]));
+    set(builder, root, "metrics", array);
 
     array = builder->maker->array();
     for (size_t i = 0; i < summary->tree.mark_count; i++) {

@@ -9,14 +9,18 @@
 #include "base/number.h"
 #include "recording/feed.h"
 #include "recording/timeline.h"
+#include "report/metrics.h"
 
-/* One channel on its way through the host's time. */
+/* One channel or metric on its way through the host's time. */
 struct stream {
     struct timeline timeline;
+    struct metric_stream *metric; /* NULL for a channel */
+    bool swept;                   /* regions get a part of it */
+    double max_watts;
     struct segment segment;
     int64_t tick_ns;       /* when the interpolation is next to hear of it; INT64_MAX at its end */
     bool near_end;         /* that is the segment's earliest end */
-    size_t column;         /* its number in the interpolation, if it is in the total */
+    size_t column;         /* its number in the interpolation, if it is swept */
     struct tally *tallies; /* for each span */
     size_t first_span;     /* that the segment can reach */
 };
@@ -24,8 +28,11 @@ struct stream {
 struct replay {
     struct summary *summary;
     struct host host;
-    struct stream *streams;
+    struct stream *streams; /* the channels', and then the metrics' */
+    size_t stream_count;
     struct stream *first; /* the one with the next tick */
+    struct metric_stream *metrics;
+    struct profile profile;
     struct interpolation interpolation;
     const struct observer *observer;
     struct error *error;
@@ -63,10 +70,14 @@ static bool load_segment(struct replay *replay, struct stream *stream)
 {
     enum chunk_status status;
     do {
-        status = timeline_next(&stream->timeline, &stream->segment, replay->error);
-        if (status == CHUNK_FOUND)
+        status = stream->metric
+                     ? metric_stream_next(stream->metric, &stream->segment, replay->error)
+                     : timeline_next(&stream->timeline, &stream->segment, replay->error);
+        if (status == CHUNK_FOUND && !stream->metric) {
             add_to_spans(replay, stream);
-    } while (status == CHUNK_FOUND && !stream->timeline.channel->in_total);
+            profile_add(&replay->profile, (size_t)(stream - replay->streams), &stream->segment);
+        }
+    } while (status == CHUNK_FOUND && !stream->swept);
     stream->near_end = true;
     stream->tick_ns = status == CHUNK_FOUND ? stream->segment.end.earliest_ns : INT64_MAX;
     return status != CHUNK_FAILED;
@@ -75,7 +86,7 @@ static bool load_segment(struct replay *replay, struct stream *stream)
 static void find_first(struct replay *replay)
 {
     replay->first = &replay->streams[0];
-    for (size_t i = 1; i < replay->host.inventory.channel_count; i++) {
+    for (size_t i = 1; i < replay->stream_count; i++) {
         if (replay->streams[i].tick_ns < replay->first->tick_ns)
             replay->first = &replay->streams[i];
     }
@@ -92,7 +103,7 @@ static bool advance_to(struct replay *replay, int64_t time_ns)
             continue;
         }
         interpolation_end(&replay->interpolation, stream->column, &stream->segment,
-                          stream->timeline.channel->max_watts);
+                          stream->max_watts);
         if (!load_segment(replay, stream))
             return false;
     }
@@ -119,19 +130,39 @@ static bool replay_run(struct replay *replay, struct feed *feed, const struct sp
     return true;
 }
 
-static bool open_streams(struct replay *replay)
+static bool open_stream(struct replay *replay, size_t number)
 {
     const struct host *host = &replay->host;
-    replay->streams = calloc(host->inventory.channel_count, sizeof *replay->streams);
-    if (!replay->streams)
+    struct stream *stream = &replay->streams[number];
+    if (number >= host->inventory.channel_count) {
+        number -= host->inventory.channel_count;
+        *stream = (struct stream){.metric = &replay->metrics[number], .swept = true};
+        return metric_stream_open(stream->metric, &replay->profile, number,
+                                  replay->summary->run_count);
+    }
+    const struct channel *channel = &host->inventory.channels[number];
+    *stream = (struct stream){.timeline = timeline_open(host, channel),
+                              .swept = channel->in_total,
+                              .max_watts = channel->max_watts,
+                              .tallies = calloc(host->span_count, sizeof *stream->tallies)};
+    return stream->tallies != NULL;
+}
+
+static bool open_streams(struct replay *replay, struct span extent)
+{
+    const struct host *host = &replay->host;
+    size_t count = host->inventory.channel_count + host->metric_count;
+    replay->streams = calloc(count, sizeof *replay->streams);
+    replay->metrics = calloc(host->metric_count + 1, sizeof *replay->metrics);
+    if (!replay->streams || !replay->metrics || !profile_init(&replay->profile, host, extent))
         return fail_memory(replay->error);
-    for (size_t i = 0; i < host->inventory.channel_count; i++) {
-        struct stream *stream = &replay->streams[i];
-        stream->timeline = timeline_open(host, &host->inventory.channels[i]);
-        stream->tallies = calloc(host->span_count, sizeof *stream->tallies);
-        if (host->inventory.channels[i].in_total)
+    while (replay->stream_count < count) {
+        struct stream *stream = &replay->streams[replay->stream_count];
+        if (!open_stream(replay, replay->stream_count++))
+            return fail_memory(replay->error);
+        if (stream->swept)
             stream->column = replay->interpolation.channel_count++;
-        if (!(stream->tallies || fail_memory(replay->error)) || !load_segment(replay, stream))
+        if (!load_segment(replay, stream))
             return false;
     }
     find_first(replay);
@@ -156,6 +187,7 @@ static bool keep_channels(const struct replay *replay)
                                                         &host->inventory, host->coverage);
     for (size_t i = 0; channels && i < host->inventory.channel_count; i++) {
         const struct stream *stream = &replay->streams[i];
+        profile_fill_graph(&replay->profile, i, &channels[i]);
         for (size_t j = 0; j < replay->summary->span_count; j++) {
             bool present = j < host->span_count && host->spans[j].start_ns;
             struct tally tally = present ? stream->tallies[j] : (struct tally){.gaps = 1};
@@ -172,8 +204,9 @@ static bool keep_channels(const struct replay *replay)
 }
 
 static bool add_share(struct summary_region *region, const struct channel *channel,
-                      const struct figure *figure)
+                      const struct account *account)
 {
+    struct figure figure = account_figure(account, channel);
     struct region_share *share = NULL;
     for (size_t i = 0; i < region->share_count; i++) {
         if (strcmp(region->shares[i].name, channel->name) == 0)
@@ -184,7 +217,7 @@ static bool add_share(struct summary_region *region, const struct channel *chann
         text_set(share->name, sizeof share->name, "%s", channel->name);
     }
     if (share)
-        figure_add(&share->figure, figure);
+        figure_add(&share->figure, &figure);
     return share != NULL;
 }
 
@@ -192,7 +225,6 @@ static bool add_share(struct summary_region *region, const struct channel *chann
 static bool keep_regions(const struct replay *replay)
 {
     struct summary *summary = replay->summary;
-    const struct inventory *inventory = &replay->host.inventory;
     for (size_t i = 0; i < summary->tree.region_count; i++) {
         if (i == summary->region_count && !ARRAY_ADD(summary->regions, summary->region_count))
             return false;
@@ -201,13 +233,15 @@ static bool keep_regions(const struct replay *replay)
         kept->seconds = greater(kept->seconds, ns_to_seconds(region->covered_ns));
         region->covered_ns = 0;
         region->active = false;
-        for (size_t j = 0; j < inventory->channel_count; j++) {
+        for (size_t j = 0; j < replay->stream_count; j++) {
+            const struct stream *stream = &replay->streams[j];
             const struct account *account =
-                interpolation_account(&replay->interpolation, region, replay->streams[j].column);
-            if (!account || !inventory->channels[j].in_total)
+                interpolation_account(&replay->interpolation, region, stream->column);
+            if (!account || !stream->swept)
                 continue;
-            struct figure figure = account_figure(account, &inventory->channels[j]);
-            if (!add_share(kept, &inventory->channels[j], &figure))
+            if (!(stream->metric
+                      ? metrics_add_share(summary, kept, stream->metric->line.metric, account)
+                      : add_share(kept, stream->timeline.channel, account)))
                 return false;
         }
     }
@@ -215,7 +249,7 @@ static bool keep_regions(const struct replay *replay)
     return !summary->tree.out_of_memory;
 }
 
-static bool replay_host(struct replay *replay)
+static bool replay_host(struct replay *replay, struct span extent)
 {
     const struct host *host = &replay->host;
     if (host->inventory.channel_count == 0)
@@ -224,7 +258,7 @@ static bool replay_host(struct replay *replay)
     if (observer->on_host &&
         !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
         return false;
-    if (!open_streams(replay) || !sweep(replay))
+    if (!open_streams(replay, extent) || !sweep(replay))
         return false;
     /* The host's time reaches from its first writer's start to its last one's end. */
     for (size_t i = 0; i < host->span_count; i++) {
@@ -239,16 +273,23 @@ static bool replay_host(struct replay *replay)
                   "still running; the figures hold the time up to its last write",
                   host->parts->header.host);
     }
-    return (keep_channels(replay) && keep_regions(replay)) || fail_memory(replay->error);
+    return (keep_channels(replay) &&
+            metrics_keep(replay->summary, &replay->profile, replay->metrics) &&
+            keep_regions(replay)) ||
+           fail_memory(replay->error);
 }
 
 static void replay_free(struct replay *replay)
 {
-    for (size_t i = 0; replay->streams && i < replay->host.inventory.channel_count; i++) {
+    for (size_t i = 0; i < replay->stream_count; i++) {
+        if (replay->streams[i].metric)
+            metric_stream_close(replay->streams[i].metric);
         timeline_close(&replay->streams[i].timeline);
         free(replay->streams[i].tallies);
     }
     free(replay->streams);
+    free(replay->metrics);
+    profile_free(&replay->profile);
     interpolation_free(&replay->interpolation);
     host_free(&replay->host);
 }
@@ -292,10 +333,12 @@ bool replay_recording(const struct recording *recording, struct summary *summary
     summary->tree.on_mark = observer->on_mark;
     summary->tree.context = observer->context;
     bool ok = start_summary(recording, summary) || fail_memory(error);
+    struct span extent = profile_extent(recording);
+    summary->graph_seconds = ns_to_seconds(extent.end_ns - extent.start_ns);
     for (size_t first = 0; ok && first < recording->count;) {
         struct replay replay = {summary, .interpolation.tree = &summary->tree, .observer = observer,
                                 .error = error};
-        ok = host_load(&replay.host, recording, first, error) && replay_host(&replay);
+        ok = host_load(&replay.host, recording, first, error) && replay_host(&replay, extent);
         first += replay.host.part_count;
         replay_free(&replay);
     }

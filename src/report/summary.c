@@ -333,13 +333,22 @@ void summary_clear_measurements(struct summary *summary)
     *summary = (struct summary){.tree = summary->tree,
                                 .regions = summary->regions,
                                 .region_count = summary->region_count,
+                                .metrics = summary->metrics,
+                                .metric_count = summary->metric_count,
                                 .dropped_events = summary->dropped_events};
 }
 
 void summary_clear_regions(struct summary *summary)
 {
-    for (size_t i = 0; i < summary->region_count; i++)
+    for (size_t i = 0; i < summary->region_count; i++) {
         free(summary->regions[i].shares);
+        free(summary->regions[i].metrics);
+    }
+    for (size_t i = 0; i < summary->metric_count; i++)
+        notes_free(&summary->metrics[i].notes);
+    free(summary->metrics);
+    summary->metrics = NULL;
+    summary->metric_count = 0;
     free(summary->regions);
     summary->regions = NULL;
     summary->region_count = 0;

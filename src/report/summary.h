@@ -6,6 +6,8 @@
 #include "meter/usage.h"
 #include "recording/format.h"
 
+#define GRAPH_COLUMNS 60
+
 /* Spans are numbered from 1, and 0 is the idle time. */
 struct summary_span {
     bool present;
@@ -22,6 +24,22 @@ struct summary_channel {
     struct usage mean;
     double idle_watts;
     double above_idle_joules;
+    uint64_t steps; /* that the graph rests on */
+    double graph_watts[GRAPH_COLUMNS];
+};
+
+/* All of one name on one host. */
+struct summary_metric {
+    char host[sizeof((struct header *)0)->host];
+    struct metric metric;
+    double value; /* a count for one run, or a level's mean */
+    double least; /* of a level */
+    double most;
+    double running;             /* the share of a count that was not scaled up */
+    double correlation;         /* with the host's total power */
+    double correlation_seconds; /* the time over which each of its pairs is a mean */
+    const char *uncorrelated;   /* why there is none, or NULL */
+    struct notes notes;
 };
 
 struct summary_unavailable {
@@ -36,11 +54,20 @@ struct region_share {
     struct figure figure;
 };
 
+/* A region's part in all the metrics of one name. */
+struct region_metric {
+    size_t number; /* of the summary's first of that name */
+    double amount; /* the count, or the level times its seconds */
+    double seconds;
+};
+
 struct summary_region {
     double seconds;
     struct figure figure;
     struct region_share *shares;
     size_t share_count;
+    struct region_metric *metrics;
+    size_t metric_count;
 };
 
 /* A zeroed struct is empty. It must not move once it has regions. */
@@ -59,6 +86,9 @@ struct summary {
     size_t channel_count;
     struct summary_unavailable *unavailable;
     size_t unavailable_count;
+    struct summary_metric *metrics;
+    size_t metric_count;
+    double graph_seconds; /* from the first run's start to the last one's end */
 
     struct tree tree;
     struct summary_region *regions; /* by the region's number */
@@ -97,7 +127,7 @@ void summary_set_work(struct summary *summary, double amount, const char *unit);
 
 void summary_finish(struct summary *summary);
 
-/* The two halves of freeing it: what came from events, and all the rest. */
+/* The two halves of freeing it: what only a recording tells, and all the rest. */
 void summary_clear_regions(struct summary *summary);
 void summary_clear_measurements(struct summary *summary);
 void summary_free(struct summary *summary);
@@ -116,6 +146,14 @@ static inline const char *summary_source(const struct summary *summary)
 static inline double summary_per_run(const struct summary *summary, double amount)
 {
     return amount / (double)summary->run_count;
+}
+
+/* A region's count in one run, or its mean level. */
+static inline double summary_region_metric(const struct summary *summary,
+                                           const struct region_metric *share)
+{
+    bool counted = summary->metrics[share->number].metric.counted;
+    return counted ? summary_per_run(summary, share->amount) : share->amount / share->seconds;
 }
 
 /* What some joules of the total come to at the user's site; NAN if they did not say. */

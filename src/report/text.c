@@ -4,11 +4,12 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "report/graph.h"
+#include "report/metric_text.h"
 #include "report/render.h"
 #include "report/table.h"
 
 #define MARKS_SHOWN 10
-#define REGIONS_SHOWN 200
 
 static void put_heading(FILE *stream, const struct summary *summary)
 {
@@ -251,6 +252,7 @@ static void put_notes(FILE *stream, const struct summary *summary)
                       hosts ? entry->host : "", hosts ? " " : "", entry->channel.name,
                       100 * entry->channel.calibration);
     }
+    metric_notes_print(stream, summary);
     const struct summary_unavailable *end = summary->unavailable + summary->unavailable_count;
     for (size_t i = 0; i < summary->unavailable_count; i++) {
         const struct summary_unavailable *item = &summary->unavailable[i];
@@ -264,8 +266,10 @@ static void put_notes(FILE *stream, const struct summary *summary)
 static bool write_summary(FILE *stream, const struct summary *summary)
 {
     put_heading(stream, summary);
-    bool ok = put_channels(stream, summary) && put_regions(stream, summary) &&
-              put_derived(stream, summary);
+    bool ok = put_channels(stream, summary);
+    graph_print(stream, summary);
+    ok = ok && put_regions(stream, summary) && metric_tables_print(stream, summary) &&
+         put_derived(stream, summary);
     fputc('\n', stream);
     explain_figures(stream, summary);
     put_notes(stream, summary);
