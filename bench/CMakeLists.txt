@@ -1,3 +1,6 @@
 add_executable(workloads workloads.c)
 target_include_directories(workloads PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(workloads PRIVATE joules::joules)
+
+add_executable(long_recording long_recording.c)
+target_link_libraries(long_recording PRIVATE joules_core)

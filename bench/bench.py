@@ -1,11 +1,13 @@
 """Shows each cost beside its floor, measured in the same run."""
 
 import argparse
+import collections
 import contextlib
 import json
 import os
 import resource
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -18,6 +20,7 @@ import peers
 import powersensor
 
 GNU_TIME = "/usr/bin/time"
+EVENT_CHUNK = 6
 Command = Sequence[str | Path]
 
 
@@ -61,6 +64,11 @@ class Bench:
         self.output(command)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+    def wall_ms(self, command: Command) -> float:
+        start = time.monotonic()
+        self.output(command)
+        return 1000 * (time.monotonic() - start)
 
     def peak_mib(self, command: Command) -> float:
         self.output([GNU_TIME, "-f", "%M", "-o", self.directory / "peak", *command])
@@ -135,6 +143,59 @@ def long_runs(bench: Bench) -> list[bool]:
     return results
 
 
+def payload_bytes(recording: Path) -> dict[int, int]:
+    """The size of each type of chunk, heads included."""
+    sizes: dict[int, int] = collections.defaultdict(int)
+    with recording.open("rb") as file:
+        file.seek(12)
+        while head := file.read(16):
+            length, kind = struct.unpack_from("<IH", head)
+            sizes[kind] += 16 + length
+            file.seek(length, os.SEEK_CUR)
+    return sizes
+
+
+def long_recording(bench: Bench) -> list[bool]:
+    """An hour at 1 ms, with 8 channels and 10 million regions."""
+    results = []
+    hour, tenth = bench.directory / "hour.jrec", bench.directory / "tenth.jrec"
+    page, summary = bench.directory / "hour.html", bench.directory / "summary.json"
+    writer = bench.workloads.with_name("long_recording")
+
+    def seconds(command: Command) -> float:
+        return statistics.median(bench.wall_ms(command) for _ in range(3)) / 1000
+
+    for kind in "counter", "power":
+        values, events = map(int, bench.output([writer, hour, "3600", kind]).split())
+        sizes = payload_bytes(hour)
+        of_events = sizes.pop(EVENT_CHUNK)
+        results += [
+            show(f"an hour: bytes for a {kind} value", "", "", sum(sizes.values()) / values, 8),
+            show("  bytes for an event", "", "", of_events / events, 8),
+        ]
+        floor = f"{seconds(['md5sum', hour]):.2f} s"
+        for output in summary, page:
+            command: Command = [bench.joules, "report", hour, "-o", output]
+            whole = seconds(command)
+            what = f"  report as {output.suffix[1:]} / md5sum"
+            results.append(show(what, f"{whole:.2f} s", floor, whole, 5, " s"))
+            results.append(show("    its memory", "", "", bench.peak_mib(command), 256, " MiB"))
+        if sum(region["calls"] for region in bench.summary()["regions"]) != events // 2:
+            sys.exit("some of the regions were not reported")
+        results.append(show("    the page", "", "", page.stat().st_size / 1e6, 5, " MB"))
+    bench.output([writer, tenth, "360", "power"])
+    pairs = [
+        (
+            bench.wall_ms([bench.joules, "report", hour, "-o", summary]) / 1000,
+            bench.wall_ms([bench.joules, "report", tenth, "-o", summary]) / 1000,
+        )
+        for _ in range(3)
+    ]
+    hour.unlink()
+    tenth.unlink()
+    return [*results, show_ratio("report of an hour / a tenth of it", pairs, "s", 12)]
+
+
 def serial(bench: Bench) -> list[bool]:
     """The load lies well inside the run, so a frame that is lost shows in the energy."""
     seconds, loaded_ms = 5, range(500, 4500)
@@ -175,14 +236,9 @@ def python_start_up(bench: Bench) -> list[bool]:
     first = "import joules\nwith joules.measure() as m: pass\nassert m.joules > 0"
     ours, bare = ([str(bench.python), "-W", "ignore", "-c", code] for code in (first, "pass"))
 
-    def wall_ms(command: Command) -> float:
-        start = time.monotonic()
-        bench.output(command)
-        return 1000 * (time.monotonic() - start)
-
     results = []
     for what, cost, unit, most in (
-        ("time", wall_ms, " ms", 20),
+        ("time", bench.wall_ms, " ms", 20),
         ("memory", bench.peak_mib, " MiB", 5),
     ):
         pairs = [(cost(ours), cost(bare)) for _ in range(21)]
@@ -214,6 +270,7 @@ PARTS = {
         sampling,
         start_up,
         long_runs,
+        long_recording,
         serial,
         python_region,
         python_start_up,

@@ -45,14 +45,14 @@ def record(kind, series=0, **fields):
 def samples(series, readings, interval_ns):
     """From (time_ns, count) pairs."""
     with_count, with_interval = 1, 16
-    payload, last_ns, last_count = b"", 0, 0
+    payload, last_ns, last_count = bytearray(), 0, 0
     for time_ns, count in readings:
         first = not payload
         payload += unsigned(with_count | with_interval * first)
         payload += unsigned(time_ns - last_ns) + signed(count - last_count)
         payload += unsigned(interval_ns) if first else b""
         last_ns, last_count = time_ns, count
-    return chunk(SAMPLES, payload, series)
+    return chunk(SAMPLES, bytes(payload), series)
 
 
 def metric(series, name, readings, counted=False, scale=1.0, **fields):

@@ -18,7 +18,7 @@ bool bins_init(struct bins *bins, struct grid grid)
     return bins->items != NULL;
 }
 
-void bins_add(struct bins *bins, int64_t start_ns, int64_t end_ns, double amount)
+void bins_spread(struct bins *bins, int64_t start_ns, int64_t end_ns, double amount)
 {
     const struct grid *grid = &bins->grid;
     for (size_t i = bins->next; i < grid->count; i++) {
@@ -26,9 +26,7 @@ void bins_add(struct bins *bins, int64_t start_ns, int64_t end_ns, double amount
         int64_t to_ns = from_ns + grid->width_ns;
         int64_t overlap_ns = lesser_ns(end_ns, to_ns) - greater_ns(start_ns, from_ns);
         if (overlap_ns > 0) {
-            bool whole = overlap_ns == end_ns - start_ns;
-            bins->items[i].amount +=
-                whole ? amount : amount * (double)overlap_ns / (double)(end_ns - start_ns);
+            bins->items[i].amount += amount * (double)overlap_ns / (double)(end_ns - start_ns);
             bins->items[i].known_ns += (double)overlap_ns;
         }
         bins->next = i;

@@ -5,10 +5,8 @@
 
 #include "base/array.h"
 
-/* A segment's energy is as good as the region's own once the region covers this share of it. */
-#define RESOLVING_SHARE 0.9
-
-static struct account *accounts_of(struct interpolation *interpolation, const struct region *region)
+static struct account *add_accounts(struct interpolation *interpolation,
+                                    const struct region *region)
 {
     while (interpolation->region_count <= region->number &&
            ARRAY_ADD(interpolation->accounts, interpolation->region_count))
@@ -22,38 +20,44 @@ static struct account *accounts_of(struct interpolation *interpolation, const st
     return slot ? *slot : NULL;
 }
 
-void interpolation_near_end(struct interpolation *interpolation, size_t channel,
-                            const struct segment *segment)
+static struct account *accounts_of(struct interpolation *interpolation, const struct region *region)
+{
+    if (region->number < interpolation->region_count && interpolation->accounts[region->number])
+        return interpolation->accounts[region->number];
+    return add_accounts(interpolation, region);
+}
+
+void interpolation_near_end(struct interpolation *interpolation, const struct slice *const *slices,
+                            size_t count, int64_t now_ns)
 {
     const struct tree *tree = interpolation->tree;
     for (size_t i = 0; i < tree->active_count; i++) {
         struct account *accounts = accounts_of(interpolation, tree->active[i]);
-        if (accounts)
-            accounts[channel].at_earliest_end_ns =
-                region_covered_ns(tree->active[i], segment->end.earliest_ns);
+        int64_t covered_ns = region_covered_ns(tree->active[i], now_ns);
+        for (size_t j = 0; accounts && j < count; j++)
+            accounts[slices[j]->channel].at_earliest_end_ns = covered_ns;
     }
 }
 
-static void charge(struct account *account, int64_t at_end_ns, const struct segment *segment,
-                   double max_watts)
+static void charge(struct account *restrict account, int64_t at_end_ns,
+                   const struct slice *restrict slice)
 {
     int64_t covered_ns = at_end_ns - account->at_start_ns;
     int64_t widest_ns = at_end_ns - account->at_earliest_start_ns;
+    if (slice->abrupt)
+        account->at_earliest_end_ns = account->at_start_ns;
     account->at_earliest_start_ns = account->at_earliest_end_ns;
     account->at_start_ns = at_end_ns;
     if (widest_ns == 0)
         return;
-    const struct tally *tally = &segment->tally;
-    struct portion portion = segment_portion(segment, covered_ns, widest_ns, max_watts);
+    struct portion portion = portion_of(&slice->whole, covered_ns, widest_ns);
     account->joules += portion.joules;
     account->low += portion.low;
     account->high += portion.high;
     account->covered_ns += covered_ns;
-    if ((portion.share >= RESOLVING_SHARE || segment->max_watts == 0) && tally->updates &&
-        !tally->gaps)
+    if (portion.share >= slice->resolving_share)
         account->resolved_ns += covered_ns;
-    account->incomplete |= covered_ns > 0 && tally->gaps;
-    account->integrated |= tally->integrated_seconds > 0;
+    account->doubts |= covered_ns > 0 ? slice->doubts : slice->doubts & DOUBT_INTEGRATED;
 }
 
 /* Whether no channel's current segment reaches back to the region. */
@@ -65,8 +69,8 @@ static bool is_past(const struct region *region, const struct account *accounts,
     return past;
 }
 
-void interpolation_end(struct interpolation *interpolation, size_t channel,
-                       const struct segment *segment, double max_watts)
+void interpolation_end(struct interpolation *interpolation, const struct slice *const *slices,
+                       size_t count, int64_t now_ns)
 {
     struct tree *tree = interpolation->tree;
     for (size_t i = tree->active_count; i-- > 0;) {
@@ -74,7 +78,9 @@ void interpolation_end(struct interpolation *interpolation, size_t channel,
         struct account *accounts = accounts_of(interpolation, region);
         if (!accounts)
             continue;
-        charge(&accounts[channel], region_covered_ns(region, segment->end.ns), segment, max_watts);
+        int64_t covered_ns = region_covered_ns(region, now_ns);
+        for (size_t j = 0; j < count; j++)
+            charge(&accounts[slices[j]->channel], covered_ns, slices[j]);
         if (is_past(region, accounts, interpolation->channel_count)) {
             region->active = false;
             tree->active[i] = tree->active[--tree->active_count];
@@ -98,8 +104,9 @@ struct figure account_figure(const struct account *account, const struct channel
         .low = account->low * (channel->estimated ? channel->low_factor : 1),
         .high = account->high * (channel->estimated ? channel->high_factor : 1),
         .watts = NAN,
-        .interval = account->integrated || channel->estimated ? INTERVAL_RANGE : INTERVAL_BOUNDS,
-        .complete = !account->incomplete,
+        .interval = account->doubts & DOUBT_INTEGRATED || channel->estimated ? INTERVAL_RANGE
+                                                                             : INTERVAL_BOUNDS,
+        .complete = !(account->doubts & DOUBT_GAP),
         .resolved = resolved,
     };
 }

@@ -5,9 +5,16 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/tree.h"
 #include "meter/segment.h"
 #include "meter/usage.h"
+
+enum {
+    DOUBT_GAP = 1,
+    DOUBT_INTEGRATED = 2, /* the energy comes from power readings */
+};
 
 /* One region on one channel. */
 struct account {
@@ -21,8 +28,7 @@ struct account {
     double high;
     int64_t covered_ns;
     int64_t resolved_ns; /* of that, in segments that the region all but fills */
-    bool incomplete;
-    bool integrated;
+    unsigned doubts;
 };
 
 /* Zero it, and set `tree` and `channel_count`. */
@@ -33,13 +39,41 @@ struct interpolation {
     size_t region_count;
 };
 
-/* At the segment's `end.earliest_ns`. */
-void interpolation_near_end(struct interpolation *interpolation, size_t channel,
-                            const struct segment *segment);
+/* A channel's current segment. */
+struct slice {
+    size_t channel;
+    struct edge end;
+    struct whole whole;
+    double resolving_share; /* a region that covers this much of it has its own figure */
+    bool abrupt; /* its earliest end is its start, so it needs no interpolation_near_end */
+    unsigned doubts;
+};
 
-/* At the segment's `end.ns`. */
-void interpolation_end(struct interpolation *interpolation, size_t channel,
-                       const struct segment *segment, double max_watts);
+/* A segment's energy is as good as the region's own once the region covers this share of it. */
+#define RESOLVING_SHARE 0.9
+
+static inline void slice_set(struct slice *slice, size_t channel, const struct segment *segment,
+                             double max_watts)
+{
+    const struct tally *tally = &segment->tally;
+    slice->channel = channel;
+    slice->end = segment->end;
+    slice->whole = segment_whole(segment, max_watts);
+    slice->resolving_share = segment->max_watts > 0 ? RESOLVING_SHARE : 0;
+    if (!tally->updates || tally->gaps)
+        slice->resolving_share = INFINITY;
+    slice->abrupt = segment->end.earliest_ns == segment->start.ns;
+    slice->doubts =
+        (tally->gaps ? DOUBT_GAP : 0) | (tally->integrated_seconds > 0 ? DOUBT_INTEGRATED : 0);
+}
+
+/* For segments whose `end.earliest_ns` is now. Channels that are read together come together. */
+void interpolation_near_end(struct interpolation *interpolation, const struct slice *const *slices,
+                            size_t count, int64_t now_ns);
+
+/* For segments whose `end.ns` is now. */
+void interpolation_end(struct interpolation *interpolation, const struct slice *const *slices,
+                       size_t count, int64_t now_ns);
 
 /* NULL for a region that was never entered. */
 const struct account *interpolation_account(const struct interpolation *interpolation,

@@ -15,7 +15,8 @@
 struct stack {
     uint64_t thread;
     struct region *top;
-    uint64_t beyond_limits;        /* regions inside `top` that are not kept apart */
+    struct region **guess;  /* at the child of `top` that comes next: programs repeat themselves */
+    uint64_t beyond_limits; /* regions inside `top` that are not kept apart */
     int64_t entered_ns[DEPTH_MAX]; /* by depth; INHERITED where a task only runs inside */
 };
 
@@ -35,12 +36,9 @@ static int compare_stacks(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct stack *stack_of(struct tree *tree, const struct event *event)
+static struct stack *find_stack(struct tree *tree, uint64_t thread)
 {
-    uint64_t thread = (uint64_t)event->process << 32 | event->thread;
-    if (tree->latest_stack && tree->latest_stack->thread == thread)
-        return tree->latest_stack;
-    struct stack key = {thread, .top = &tree->root};
+    struct stack key = {thread, .top = &tree->root, .guess = &tree->root.after_begin};
     struct stack **found = tfind(&key, &tree->thread_index, compare_stacks);
     struct stack *stack = found ? *found : malloc(sizeof *stack);
     if (stack && !found) {
@@ -51,8 +49,16 @@ static struct stack *stack_of(struct tree *tree, const struct event *event)
         }
     }
     tree->out_of_memory |= !stack;
-    tree->latest_stack = stack;
     return stack;
+}
+
+static struct stack *stack_of(struct tree *tree, const struct event *event)
+{
+    uint64_t thread = (uint64_t)event->process << 32 | event->thread;
+    struct stack **recent = &tree->recent_stacks[thread % RECENT_STACKS];
+    if (!*recent || (*recent)->thread != thread)
+        *recent = find_stack(tree, thread);
+    return *recent;
 }
 
 static struct region *add_region(struct tree *tree, struct region *parent, const char *name)
@@ -76,19 +82,19 @@ static struct region *add_region(struct tree *tree, struct region *parent, const
     return region;
 }
 
-static struct region *child_of(struct tree *tree, struct region *parent, const char *name)
+static struct region *child_of(struct tree *tree, const struct stack *stack, const char *name)
 {
-    if (parent->latest_child && strcmp(parent->latest_child->name, name) == 0)
-        return parent->latest_child;
-    struct region key = {.name = name, .parent = parent};
+    struct region **child = stack->guess;
+    if (*child && strcmp((*child)->name, name) == 0)
+        return *child;
+    struct region key = {.name = name, .parent = stack->top};
     struct region **found = tfind(&key, &tree->region_index, compare_regions);
+    bool has_room = stack->top->depth < DEPTH_MAX && tree->region_count < REGIONS_MAX;
     if (found)
-        parent->latest_child = *found;
-    else if (parent->depth < DEPTH_MAX && tree->region_count < REGIONS_MAX)
-        parent->latest_child = add_region(tree, parent, name);
+        *child = *found;
     else
-        parent->latest_child = NULL;
-    return parent->latest_child;
+        *child = has_room ? add_region(tree, stack->top, name) : NULL;
+    return *child;
 }
 
 static struct visit visit_of(const struct tree *tree, const struct stack *stack,
@@ -109,7 +115,7 @@ static struct visit visit_of(const struct tree *tree, const struct stack *stack,
 
 static void begin(struct tree *tree, struct stack *stack, const struct event *event)
 {
-    struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack->top, event->text);
+    struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack, event->text);
     if (!region) {
         if (stack->beyond_limits++ == 0)
             notes_add(&tree->notes,
@@ -119,6 +125,7 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
         return;
     }
     stack->top = region;
+    stack->guess = &region->after_begin;
     stack->entered_ns[region->depth - 1] = event->kind == EVENT_WITHIN ? INHERITED : event->time_ns;
     if (tree->on_entry && event->kind != EVENT_WITHIN) {
         struct visit visit = visit_of(tree, stack, region, event->time_ns);
@@ -142,6 +149,7 @@ static void pop(const struct tree *tree, struct stack *stack, int64_t time_ns, b
     if (--region->inside == 0)
         region->covered_ns += time_ns - region->entered_ns;
     stack->top = region->parent;
+    stack->guess = &region->after_end;
     if (stack->entered_ns[region->depth - 1] == INHERITED)
         return;
     region->unfinished += !finished;
@@ -178,8 +186,8 @@ static void drop_stack(struct tree *tree, struct stack *stack, int64_t time_ns)
     while (stack->top->parent)
         pop(tree, stack, time_ns, false);
     tdelete(stack, &tree->thread_index, compare_stacks);
+    tree->recent_stacks[stack->thread % RECENT_STACKS] = NULL;
     free(stack);
-    tree->latest_stack = NULL;
 }
 
 struct work *works_find(struct works *works, const char *unit)

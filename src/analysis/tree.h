@@ -9,6 +9,7 @@
 #define REGIONS_MAX 16384
 #define UNITS_MAX 16
 #define MARKS_MAX 1000
+#define RECENT_STACKS 256
 
 struct work {
     char unit[64];
@@ -28,7 +29,9 @@ struct region {
     struct region *first_child;
     struct region *last_child;
     struct region *next_sibling;
-    struct region *latest_child; /* the last one that was entered */
+    /* What was entered next, the last time that it began, and that it ended. */
+    struct region *after_begin;
+    struct region *after_end;
 
     uint64_t calls;
     uint64_t unfinished; /* calls that had no end of their own */
@@ -66,7 +69,7 @@ struct tree {
     size_t region_count;
     void *region_index;
     void *thread_index;
-    struct stack *latest_stack;
+    struct stack *recent_stacks[RECENT_STACKS];
     size_t run;
     int64_t run_start_ns;
 

@@ -48,7 +48,7 @@ static const uint8_t *scan_bytes(struct scanner *scanner, uint64_t size)
     return scanner->next - size;
 }
 
-uint64_t scan_unsigned(struct scanner *scanner)
+uint64_t scan_long_unsigned(struct scanner *scanner)
 {
     uint64_t value = 0;
     for (int shift = 0; shift < 64 && scanner->next != scanner->end; shift += 7) {
@@ -59,12 +59,6 @@ uint64_t scan_unsigned(struct scanner *scanner)
     }
     scanner->failed = true;
     return 0;
-}
-
-int64_t scan_signed(struct scanner *scanner)
-{
-    uint64_t value = scan_unsigned(scanner);
-    return (int64_t)(value >> 1 ^ (value & 1 ? UINT64_MAX : 0));
 }
 
 double scan_real(struct scanner *scanner)
@@ -104,7 +98,8 @@ uint32_t load_u32(const uint8_t *data)
     return le32toh(value);
 }
 
-static uint32_t remainders[256];
+/* For a byte that stands 0 to 7 places before the end of a word, so that a word is one step. */
+static uint32_t remainders[8][256];
 
 static void fill_remainders(void)
 {
@@ -112,7 +107,13 @@ static void fill_remainders(void)
         uint32_t remainder = byte;
         for (int bit = 0; bit < 8; bit++)
             remainder = remainder >> 1 ^ (remainder & 1 ? 0xedb88320 : 0);
-        remainders[byte] = remainder;
+        remainders[0][byte] = remainder;
+    }
+    for (int place = 1; place < 8; place++) {
+        for (int byte = 0; byte < 256; byte++) {
+            uint32_t remainder = remainders[place - 1][byte];
+            remainders[place][byte] = remainder >> 8 ^ remainders[0][remainder & 0xff];
+        }
     }
 }
 
@@ -121,7 +122,13 @@ uint32_t checksum_of(const uint8_t *data, size_t size)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_remainders);
     uint32_t sum = UINT32_MAX;
+    for (; size >= 8; size -= 8, data += 8) {
+        sum ^= load_u32(data);
+        sum = remainders[3][data[4]] ^ remainders[2][data[5]] ^ remainders[1][data[6]] ^
+              remainders[0][data[7]] ^ remainders[7][sum & 0xff] ^ remainders[6][sum >> 8 & 0xff] ^
+              remainders[5][sum >> 16 & 0xff] ^ remainders[4][sum >> 24];
+    }
     for (size_t i = 0; i < size; i++)
-        sum = sum >> 8 ^ remainders[(sum ^ data[i]) & 0xff];
+        sum = sum >> 8 ^ remainders[0][(sum ^ data[i]) & 0xff];
     return ~sum;
 }

@@ -19,11 +19,18 @@ void bytes_put(struct bytes *bytes, const void *data, size_t size);
 void bytes_put_real(struct bytes *bytes, double value);
 void bytes_put_text(struct bytes *bytes, const char *text, size_t length);
 
+/* Where `size` more bytes can be written, or NULL. */
+static inline void *bytes_room(struct bytes *bytes, size_t size)
+{
+    bool has_room = bytes->capacity - bytes->size >= size || bytes_grow(bytes, size);
+    return has_room ? bytes->data + bytes->size : NULL;
+}
+
 static inline void bytes_put_unsigned(struct bytes *bytes, uint64_t value)
 {
-    if (bytes->capacity - bytes->size < 10 && !bytes_grow(bytes, 10))
+    uint8_t *next = bytes_room(bytes, 10);
+    if (!next)
         return;
-    uint8_t *next = bytes->data + bytes->size;
     for (; value >= 0x80; value >>= 7)
         *next++ = (uint8_t)(value | 0x80);
     *next++ = (uint8_t)value;
@@ -46,8 +53,32 @@ static inline bool scan_has_more(const struct scanner *scanner)
     return !scanner->failed && scanner->next != scanner->end;
 }
 
-uint64_t scan_unsigned(struct scanner *scanner);
-int64_t scan_signed(struct scanner *scanner);
+uint64_t scan_long_unsigned(struct scanner *scanner);
+
+/* Nearly all numbers of a recording have up to four bytes. */
+static inline __attribute__((always_inline)) uint64_t scan_unsigned(struct scanner *scanner)
+{
+    const uint8_t *next = scanner->next;
+    if (scanner->end - next < 4)
+        return scan_long_unsigned(scanner);
+    uint32_t value = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        value |= (uint32_t)(next[i] & 0x7f) << 7 * i;
+        if (next[i] < 0x80) {
+            scanner->next = next + i + 1;
+            return value;
+        }
+    }
+    return scan_long_unsigned(scanner);
+}
+
+static inline int64_t scan_signed(struct scanner *scanner)
+{
+    uint64_t value = scan_unsigned(scanner);
+    return (int64_t)(value >> 1 ^ (value & 1 ? UINT64_MAX : 0));
+}
+
 double scan_real(struct scanner *scanner);
 
 /* Cuts what does not fit. */

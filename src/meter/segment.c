@@ -5,20 +5,15 @@
 
 void tally_add(struct tally *sum, const struct tally *more, double share)
 {
-    sum->joules += share * more->joules;
-    sum->low += share * more->low;
-    sum->high += share * more->high;
-    sum->unobserved_seconds += share * more->unobserved_seconds;
-    sum->suspended_seconds += more->suspended_seconds;
-    sum->integrated_seconds += share * more->integrated_seconds;
-    sum->checked_seconds += share * more->checked_seconds;
-    sum->power_excess_joules += share * more->power_excess_joules;
-    sum->updates += more->updates;
-    sum->gaps += more->gaps;
-    for (int fault = 0; fault < FAULT_COUNT; fault++)
-        sum->faults[fault] += more->faults[fault];
-    if (more->error)
-        sum->error = more->error;
+    struct tally part = *more;
+    part.joules *= share;
+    part.low *= share;
+    part.high *= share;
+    part.unobserved_seconds *= share;
+    part.integrated_seconds *= share;
+    part.checked_seconds *= share;
+    part.power_excess_joules *= share;
+    tally_add_whole(sum, &part);
 }
 
 struct segment segment_gap(struct edge start, struct edge end, double max_watts)
@@ -33,22 +28,6 @@ struct segment segment_gap(struct edge start, struct edge end, double max_watts)
     };
 }
 
-struct portion segment_portion(const struct segment *segment, int64_t covered_ns, int64_t widest_ns,
-                               double max_watts)
-{
-    const struct tally *tally = &segment->tally;
-    int64_t length_ns = segment->end.ns - segment->start.ns;
-    int64_t outside_ns = segment->end.ns - segment->start.earliest_ns - widest_ns;
-    struct portion portion;
-    portion.share = length_ns > 0 ? (double)covered_ns / (double)length_ns : outside_ns == 0;
-    portion.joules = portion.share * tally->joules;
-    /* The rest of the segment can have used no more than the largest power, and no less than 0. */
-    portion.low = clamp(tally->low - max_watts * ns_to_seconds(outside_ns), 0, portion.joules);
-    portion.high =
-        greater(lesser(tally->high, max_watts * ns_to_seconds(widest_ns)), portion.joules);
-    return portion;
-}
-
 static int64_t overlap_ns(int64_t start_ns, int64_t end_ns, int64_t from_ns, int64_t to_ns)
 {
     return greater_ns(0, lesser_ns(end_ns, to_ns) - greater_ns(start_ns, from_ns));
@@ -61,7 +40,8 @@ static void add_between(const struct segment *segment, int64_t from_ns, int64_t 
     int64_t widest_ns = overlap_ns(segment->start.earliest_ns, segment->end.ns, from_ns, to_ns);
     if (widest_ns == 0)
         return;
-    struct portion portion = segment_portion(segment, covered_ns, widest_ns, segment->max_watts);
+    struct whole whole = segment_whole(segment, segment->max_watts);
+    struct portion portion = portion_of(&whole, covered_ns, widest_ns);
     const struct tally *tally = &segment->tally;
     if (whole_steps && tally->updates && !tally->gaps && tally->integrated_seconds <= 0)
         portion.share = segment->end.ns > from_ns && segment->end.earliest_ns < to_ns;

@@ -13,6 +13,9 @@
 #define STEP_SLACK_NS (100 * MILLISECOND_NS)
 #define POLLS_FOR_POWER 19
 
+/* Copying this is several times faster than the instruction with which compilers clear one. */
+static const struct tally no_tally;
+
 void track_init(struct track *track, const struct channel *channel)
 {
     *track = (struct track){.channel = channel, .watts = NAN, .power.watts = NAN};
@@ -20,8 +23,8 @@ void track_init(struct track *track, const struct channel *channel)
 
 int64_t track_staleness_ns(const struct track *track)
 {
-    int64_t period_ns = track->channel->period_ns;
-    return greater_ns(period_ns + period_ns / 8, track->pause_ns + track->pause_ns / 8);
+    int64_t longest_ns = greater_ns(track->channel->period_ns, track->pause_ns);
+    return longest_ns + (longest_ns >> 3);
 }
 
 bool track_is_coarse(const struct track *track)
@@ -47,7 +50,9 @@ static int64_t patience_ns(const struct track *track)
 
 static bool is_stuck(const struct track *track)
 {
-    return !track->channel->may_rest && track->counted_ns - track->changed_ns > patience_ns(track);
+    int64_t still_ns = track->counted_ns - track->changed_ns;
+    return still_ns > LEAST_PATIENCE_NS && !track->channel->may_rest &&
+           still_ns > patience_ns(track);
 }
 
 /* The time that one power reading stands for. */
@@ -160,20 +165,22 @@ static bool could_hide_wrap(const struct track *track, double joules, int64_t ti
                channel->max_watts * ns_to_seconds(unread_ns);
 }
 
-static struct segment counter_until(const struct track *track, struct edge end, double joules)
+static void counter_until(const struct track *track, struct edge end, double joules,
+                          struct segment *segment)
 {
-    struct segment segment = {
-        .start = track->knot,
-        .end = end,
-        .max_watts = track->channel->max_watts,
-        .tally = {.joules = joules, .low = joules, .high = joules, .updates = 1},
-    };
+    segment->start = track->knot;
+    segment->end = end;
+    segment->max_watts = track->channel->max_watts;
+    segment->tally = no_tally;
+    segment->tally.joules = segment->tally.low = segment->tally.high = joules;
+    segment->tally.updates = 1;
+    if (isnan(track->power.watts) && track->power.covered_ns == 0)
+        return;
     struct integral power = integral_until(track, end.ns);
     if (power.covered_ns > 0 && power.covered_ns == end.ns - track->knot.ns) {
-        segment.tally.checked_seconds = ns_to_seconds(power.covered_ns);
-        segment.tally.power_excess_joules = power.joules - joules;
+        segment->tally.checked_seconds = ns_to_seconds(power.covered_ns);
+        segment->tally.power_excess_joules = power.joules - joules;
     }
-    return segment;
 }
 
 /*
@@ -182,6 +189,8 @@ static struct segment counter_until(const struct track *track, struct edge end, 
  */
 static void judge_stall(struct track *track, bool stalled, struct segment *segment)
 {
+    if (!stalled && track->stall_watts == 0)
+        return;
     struct tally *tally = &segment->tally;
     int64_t length_ns = greater_ns(segment->end.ns - segment->start.ns, track->interval_ns);
     double watts = tally->joules / ns_to_seconds(length_ns);
@@ -196,37 +205,40 @@ static void judge_stall(struct track *track, bool stalled, struct segment *segme
         tally->unobserved_seconds = ns_to_seconds(track->counted_ns - track->knot.ns);
 }
 
-static struct segment step_counter(struct track *track, const struct reading *reading)
+static void learn_pause(struct track *track)
+{
+    int64_t pause_ns = lesser_ns(track->counted_ns - track->changed_ns, FIRST_PATIENCE_NS);
+    if (!track->channel->may_rest)
+        track->pause_ns = greater_ns(pause_ns, track->pause_ns - (track->pause_ns >> 3));
+}
+
+static void step_counter(struct track *track, const struct reading *reading,
+                         struct segment *segment)
 {
     bool stuck = is_stuck(track);
     /* If the counter is slower than it is known to be, nothing says how old its first value was. */
     bool undated = !track->moved && !track->channel->may_rest &&
                    (track->channel->period_ns == 0 ||
                     track->counted_ns - track->changed_ns > track_staleness_ns(track));
-    if (!track->channel->may_rest) {
-        int64_t pause_ns = lesser_ns(track->counted_ns - track->changed_ns, FIRST_PATIENCE_NS);
-        track->pause_ns = greater_ns(pause_ns, track->pause_ns - track->pause_ns / 8);
-    }
+    learn_pause(track);
     struct edge end = counter_edge(track, reading);
     double joules = judge_step(track, reading);
-    struct segment segment;
     if (isnan(joules)) {
-        segment = power_until(track, end.ns);
-        segment.end = end;
-        segment.tally.faults[FAULT_JUMP] = 1;
-        return segment;
+        *segment = power_until(track, end.ns);
+        segment->end = end;
+        segment->tally.faults[FAULT_JUMP] = 1;
+        return;
     }
-    segment = counter_until(track, end, joules);
+    counter_until(track, end, joules, segment);
     if (undated)
-        segment.tally.low = 0;
-    judge_stall(track, stuck, &segment);
+        segment->tally.low = 0;
+    judge_stall(track, stuck, segment);
     if (could_hide_wrap(track, joules, end.ns)) {
-        segment.tally.high = greater(joules, gap_until(track, end).tally.high);
-        segment.tally.gaps = 1;
-        segment.tally.faults[FAULT_WRAP] = 1;
+        segment->tally.high = greater(joules, gap_until(track, end).tally.high);
+        segment->tally.gaps = 1;
+        segment->tally.faults[FAULT_WRAP] = 1;
     }
     track->moved = true;
-    return segment;
 }
 
 /* One update says little about power, as the time of each is not known exactly. */
@@ -268,9 +280,12 @@ static void add_pending(const struct track *track, struct tally *tally)
 
 static void close_segment(struct track *track, struct segment *segment)
 {
-    add_pending(track, &segment->tally);
-    track->pending = (struct tally){0};
-    tally_add(&track->total, &segment->tally, 1);
+    if (track->has_pending) {
+        add_pending(track, &segment->tally);
+        track->pending = no_tally;
+        track->has_pending = false;
+    }
+    tally_add_whole(&track->total, &segment->tally);
     move_knot(track, segment->end);
     if (isnan(track->power.watts))
         update_watts(track, segment);
@@ -293,6 +308,7 @@ static bool take_power(struct track *track, const struct reading *reading)
     bool may_be_off = channel->may_rest || channel->part || channel->component == COMPONENT_METER;
     bool possible = (watts > 0 || (watts == 0 && may_be_off)) && watts <= channel->max_watts;
     if (reading->error || (reading->has_power && !possible)) {
+        track->has_pending = true;
         track->pending.faults[FAULT_READ]++;
         track->pending.error = reading->error ? reading->error : ERANGE;
     }
@@ -311,6 +327,7 @@ static bool take_power(struct track *track, const struct reading *reading)
 static void take_absences(struct track *track, const struct reading *reading)
 {
     struct tally *pending = &track->pending;
+    track->has_pending = true;
     pending->suspended_seconds += ns_to_seconds(reading->suspended_ns);
     if (reading->missed_ns <= 0)
         return;
@@ -354,13 +371,13 @@ static bool advance(struct track *track, const struct reading *reading, bool has
         return true;
     }
     if (fresh_count) {
-        *segment = step_counter(track, reading);
+        step_counter(track, reading, segment);
         return true;
     }
     if (track->channel->may_rest && reading->has_count) {
         if (elapsed_ns < 2 * track_staleness_ns(track))
             return false;
-        *segment = counter_until(track, counter_edge(track, reading), 0);
+        counter_until(track, counter_edge(track, reading), 0, segment);
         return true;
     }
     if (!has_power || elapsed_ns <= patience_ns(track))
@@ -371,20 +388,12 @@ static bool advance(struct track *track, const struct reading *reading, bool has
     return true;
 }
 
-bool track_add(struct track *track, const struct reading *reading, struct segment *segment)
+static __attribute__((noinline)) bool add_any(struct track *track, const struct reading *reading,
+                                              struct segment *segment)
 {
-    track->interval_ns = reading->interval_ns;
-    /* Most reads by a program find the counter as it was. */
-    if (reading->has_count && reading->count == track->count && track->counter == COUNTER_LIVE &&
-        reading->time_ns - track->knot.ns < track->channel->period_ns && !reading->has_power &&
-        !reading->error && !reading->suspended_ns && !reading->missed_ns) {
-        track->counted_ns = reading->time_ns;
-        return false;
-    }
-
-    if (track->started)
+    if (track->started && (reading->suspended_ns || reading->missed_ns))
         take_absences(track, reading);
-    bool has_power = take_power(track, reading);
+    bool has_power = (reading->has_power || reading->error) && take_power(track, reading);
     bool usable = reading->has_count || has_power;
     bool ended = usable && track->started && advance(track, reading, has_power, segment);
     if (ended)
@@ -404,6 +413,89 @@ bool track_add(struct track *track, const struct reading *reading, struct segmen
         track->counted_ns = reading->time_ns;
     }
     return ended;
+}
+
+/* A counter that has no power readings and no fault behind it has moved on in good time. */
+static bool is_steady_count(const struct track *track, const struct reading *reading)
+{
+    return reading->has_count && !reading->has_power && reading->count > track->count &&
+           track->counter == COUNTER_LIVE && track->moved && track->fell_by == 0 &&
+           track->stall_watts == 0 && isnan(track->power.watts) && track->power.covered_ns == 0 &&
+           reading->time_ns - track->changed_ns <= LEAST_PATIENCE_NS;
+}
+
+static bool add_steady_count(struct track *track, const struct reading *reading,
+                             struct segment *segment)
+{
+    double joules = (double)(reading->count - track->count) * track->channel->count_joules;
+    if (joules > track->channel->max_watts * ns_to_seconds(STEP_SLACK_NS))
+        return add_any(track, reading, segment);
+    learn_pause(track);
+    counter_until(track, counter_edge(track, reading), joules, segment);
+    track->total.joules += joules;
+    track->total.low += joules;
+    track->total.high += joules;
+    track->total.updates++;
+    track->knot = segment->end;
+    track->count = reading->count;
+    track->changed_ns = track->counted_ns = track->power.time_ns = reading->time_ns;
+    track->read_ns = reading->duration_ns;
+    update_watts(track, segment);
+    return true;
+}
+
+/* A sensor that has only power gives a new and possible one, with no gap since the last. */
+static bool is_steady_power(const struct track *track, const struct reading *reading)
+{
+    int64_t step_ns = reading->time_ns - track->knot.ns;
+    return reading->has_power && !reading->has_count && track->counter == COUNTER_UNSEEN &&
+           track->answered && track->power.time_ns == track->knot.ns &&
+           track->power.covered_ns == 0 && !isnan(track->power.watts) && reading->power_uw > 0 &&
+           (double)reading->power_uw * 1e-6 <= track->channel->max_watts &&
+           step_ns >= greater_ns(power_span_ns(track), 1) && step_ns <= LEAST_PATIENCE_NS;
+}
+
+static bool add_steady_power(struct track *track, const struct reading *reading,
+                             struct segment *segment)
+{
+    int64_t time_ns = reading->time_ns;
+    struct integral power = track->power;
+    track->watts = (double)reading->power_uw * 1e-6;
+    integrate(&power, track->watts, time_ns, INT64_MAX);
+    segment->start = track->knot;
+    segment->end = track->knot = (struct edge){time_ns - power_span_ns(track), time_ns};
+    segment->max_watts = power.peak_watts;
+    segment->tally = no_tally;
+    track->total.joules += segment->tally.joules = power.joules;
+    track->total.low += segment->tally.low = power.low;
+    track->total.high += segment->tally.high = power.high;
+    track->total.integrated_seconds += segment->tally.integrated_seconds =
+        ns_to_seconds(power.covered_ns);
+    track->total.updates += segment->tally.updates = 1;
+    track->power.time_ns = time_ns;
+    track->power.watts = track->power.peak_watts = track->watts;
+    track->read_ns = reading->duration_ns;
+    return true;
+}
+
+/* Nearly all readings take a short cut, which a unit test holds to the general way's results. */
+__attribute__((flatten)) bool track_add(struct track *track, const struct reading *reading,
+                                        struct segment *segment)
+{
+    track->interval_ns = reading->interval_ns;
+    if (track->has_pending || reading->error || reading->suspended_ns || reading->missed_ns)
+        return add_any(track, reading, segment);
+    /* Most reads by a program find the counter as it was. */
+    if (reading->has_count && reading->count == track->count && track->counter == COUNTER_LIVE &&
+        reading->time_ns - track->knot.ns < track->channel->period_ns && !reading->has_power) {
+        track->counted_ns = reading->time_ns;
+        return false;
+    }
+    if (is_steady_count(track, reading))
+        return add_steady_count(track, reading, segment);
+    if (is_steady_power(track, reading))
+        return add_steady_power(track, reading, segment);
+    return add_any(track, reading, segment);
 }
 
 /* The counter has yet to show this time, so the energy is a guess between hard bounds. */

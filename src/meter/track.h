@@ -53,6 +53,7 @@ struct track {
     double anchor_joules;
 
     struct integral power;
+    bool has_pending;     /* while it is set, no reading takes a short cut */
     struct tally pending; /* faults since the knot */
     struct tally total;   /* of all segments */
 };

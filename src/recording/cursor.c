@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #define WINDOW_SIZE 8192
+/* After a chunk this long, a whole window would hold little but more to skip. */
+#define LONG_CHUNK_SIZE 2048
 
 struct cursor cursor_open(const char *path, int descriptor, int64_t end)
 {
@@ -24,7 +26,8 @@ static const uint8_t *fetch(struct cursor *cursor, int64_t offset, size_t size, 
     int64_t start = offset - cursor->window_offset;
     if (window->data && start >= 0 && (size_t)start + size <= window->size)
         return window->data + start;
-    size_t wanted = size > WINDOW_SIZE ? size : WINDOW_SIZE;
+    size_t wanted =
+        cursor->after_long_chunk || size > WINDOW_SIZE ? size + CHUNK_HEAD_SIZE : WINDOW_SIZE;
     window->size = 0;
     if (window->capacity < wanted && !bytes_grow(window, wanted)) {
         fail_memory(error);
@@ -43,6 +46,7 @@ static const uint8_t *fetch(struct cursor *cursor, int64_t offset, size_t size, 
 /* After a power failure, a file system may show zeros for the end of a file. */
 static enum chunk_status damaged(struct cursor *cursor, int64_t rest, struct error *error)
 {
+    cursor->after_long_chunk = false;
     for (; rest < cursor->end; rest++) {
         const uint8_t *byte = fetch(cursor, rest, 1, error);
         if (!byte)
@@ -69,6 +73,7 @@ static enum chunk_status read_head(struct cursor *cursor, struct chunk_head *hea
         return CHUNK_FAILED;
     if (!chunk_parse_head(data, head))
         return damaged(cursor, payload_offset, error);
+    cursor->after_long_chunk = head->length >= LONG_CHUNK_SIZE;
     return payload_offset + head->length > cursor->end ? CHUNK_NONE : CHUNK_FOUND;
 }
 
@@ -79,7 +84,7 @@ static enum chunk_status read_payload(struct cursor *cursor, const struct chunk_
     const uint8_t *data = fetch(cursor, offset, head->length, error);
     if (!data)
         return CHUNK_FAILED;
-    if (checksum_of(data, head->length) != head->checksum)
+    if (!cursor->checked && checksum_of(data, head->length) != head->checksum)
         return damaged(cursor, offset + head->length, error);
     *payload = (struct scanner){.next = data, .end = data + head->length};
     cursor->offset = offset + head->length;

@@ -11,6 +11,8 @@ struct cursor {
     int64_t offset; /* of the next chunk */
     struct bytes window;
     int64_t window_offset;
+    bool after_long_chunk;
+    bool checked; /* the payloads up to `end` have passed their checksums already */
 };
 
 enum chunk_status {

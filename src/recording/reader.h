@@ -46,5 +46,7 @@ void recording_close(struct recording *recording);
 
 static inline struct cursor part_cursor(const struct part *part)
 {
-    return cursor_open(part->path, part->descriptor, part->end);
+    struct cursor cursor = cursor_open(part->path, part->descriptor, part->end);
+    cursor.checked = true;
+    return cursor;
 }

@@ -59,17 +59,22 @@ void sample_write(struct bytes *bytes, struct reading *last, const struct readin
         bytes_put_unsigned(bytes, (uint64_t)reading->missed_ns);
 }
 
-int64_t scan_time_ns(struct scanner *scanner, int64_t base_ns)
+static __attribute__((noinline)) void read_rare_fields(struct scanner *scanner, uint64_t flags,
+                                                       struct reading *reading)
 {
-    uint64_t step_ns = scan_unsigned(scanner);
-    scanner->failed |= step_ns > (uint64_t)(TIME_MAX_NS - base_ns);
-    return scanner->failed ? base_ns : base_ns + (int64_t)step_ns;
+    scanner->failed |= flags > ALL_FLAGS;
+    reading->error = flags & WITH_ERROR ? (int)(scan_unsigned(scanner) & 0xffff) : 0;
+    reading->duration_ns = flags & WITH_DURATION ? scan_time_ns(scanner, 0) : 0;
+    if (flags & WITH_INTERVAL)
+        reading->interval_ns = scan_time_ns(scanner, 0);
+    reading->suspended_ns = flags & WITH_SUSPEND ? scan_time_ns(scanner, 0) : 0;
+    reading->missed_ns = flags & WITH_MISS ? scan_time_ns(scanner, 0) : 0;
 }
 
-void sample_read(struct scanner *scanner, struct reading *reading)
+__attribute__((flatten)) void sample_read(struct scanner *restrict scanner,
+                                          struct reading *restrict reading)
 {
     uint64_t flags = scan_unsigned(scanner);
-    scanner->failed |= flags > ALL_FLAGS;
     reading->time_ns = scan_time_ns(scanner, reading->time_ns);
     reading->has_count = flags & WITH_COUNT;
     reading->has_power = flags & WITH_POWER;
@@ -77,12 +82,10 @@ void sample_read(struct scanner *scanner, struct reading *reading)
         reading->count += (uint64_t)scan_signed(scanner);
     if (reading->has_power)
         reading->power_uw = scan_changed(scanner, reading->power_uw);
-    reading->error = flags & WITH_ERROR ? (int)(scan_unsigned(scanner) & 0xffff) : 0;
-    reading->duration_ns = flags & WITH_DURATION ? scan_time_ns(scanner, 0) : 0;
-    if (flags & WITH_INTERVAL)
-        reading->interval_ns = scan_time_ns(scanner, 0);
-    reading->suspended_ns = flags & WITH_SUSPEND ? scan_time_ns(scanner, 0) : 0;
-    reading->missed_ns = flags & WITH_MISS ? scan_time_ns(scanner, 0) : 0;
+    reading->error = 0;
+    reading->duration_ns = reading->suspended_ns = reading->missed_ns = 0;
+    if (flags > (WITH_COUNT | WITH_POWER))
+        read_rare_fields(scanner, flags, reading);
 }
 
 void metric_sample_write(struct bytes *bytes, struct metric_reading *last,

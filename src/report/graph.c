@@ -44,7 +44,7 @@ static void put_row(FILE *stream, const double *watts, double highest, int row, 
     char line[4 * GRAPH_COLUMNS] = "";
     size_t length = 0;
     for (size_t column = 0; column < GRAPH_COLUMNS; column++) {
-        double level = round(watts[column] / highest * ROWS * LEVELS) - row * LEVELS;
+        double level = watts[column] / highest * ROWS * LEVELS + 0.5 - row * LEVELS;
         const char *gap = row == 0 ? "?" : " ";
         const char *cell = isnan(level) ? gap : cells[blocks][(int)clamp(level, row == 0, LEVELS)];
         text_append(line, sizeof line, "%s", cell);
@@ -61,7 +61,7 @@ void graph_print(FILE *stream, const struct summary *summary)
     double highest = 0;
     bool has_gap = false;
     for (size_t column = 0; column < GRAPH_COLUMNS; column++) {
-        highest = fmax(highest, watts[column]);
+        highest = greater(watts[column], highest);
         has_gap |= isnan(watts[column]);
     }
     if (!has_shape || highest <= 0)

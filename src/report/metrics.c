@@ -23,8 +23,8 @@ bool metric_stream_open(struct metric_stream *stream, const struct profile *prof
         .run_count = run_count < host->span_count ? run_count : host->span_count - 1,
         .first_run = 1,
         .reached_ns = host->start_ns,
-        .least = NAN,
-        .most = NAN,
+        .least = INFINITY,
+        .most = -INFINITY,
     };
     return bins_init(&stream->bins, profile->grid);
 }
@@ -64,8 +64,8 @@ static void add_to_runs(struct metric_stream *stream, const struct metric_step *
     stream->amount += stream->line.metric->counted ? step->value : step->value * seconds;
     stream->seen_amount += step->value * step->running;
     stream->scaled |= step->running < 1;
-    stream->least = fmin(stream->least, step->value);
-    stream->most = fmax(stream->most, step->value);
+    stream->least = lesser(stream->least, step->value);
+    stream->most = greater(stream->most, step->value);
 }
 
 static struct segment segment_of(struct metric_stream *stream, const struct metric_step *step)
@@ -134,8 +134,8 @@ static void merge(struct metric_stream *sum, const struct metric_stream *more)
     sum->seen_amount += more->seen_amount;
     sum->known_seconds += more->known_seconds;
     sum->unknown_seconds += more->unknown_seconds;
-    sum->least = fmin(sum->least, more->least);
-    sum->most = fmax(sum->most, more->most);
+    sum->least = lesser(sum->least, more->least);
+    sum->most = greater(sum->most, more->most);
     sum->steps += more->steps;
     sum->scaled |= more->scaled;
     for (size_t i = 0; i < sum->bins.grid.count; i++) {
@@ -184,11 +184,11 @@ static bool keep(struct summary *summary, const struct profile *profile,
         correlate(entry, profile, stream,
                   (int64_t)(stream->known_seconds / (double)stream->steps * SECOND_NS));
     }
-    if (counted) {
+    if (counted || !stream->steps)
         entry->least = entry->most = NAN;
+    if (counted)
         entry->running =
             stream->amount > 0 ? stream->seen_amount / stream->amount : stream->steps > 0;
-    }
     describe(entry, stream);
     return true;
 }
@@ -229,7 +229,8 @@ bool metrics_add_share(struct summary *summary, struct summary_region *region,
     if (!share && !(share = ARRAY_ADD(region->metrics, region->metric_count)))
         return false;
     share->number = number;
-    share->amount += account_is_resolved(account) && !account->incomplete ? account->joules : NAN;
+    share->amount +=
+        account_is_resolved(account) && !(account->doubts & DOUBT_GAP) ? account->joules : NAN;
     share->seconds += ns_to_seconds(account->covered_ns);
     return true;
 }

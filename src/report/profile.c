@@ -39,16 +39,6 @@ void profile_free(struct profile *profile)
     free(profile->channels);
 }
 
-void profile_add(struct profile *profile, size_t channel, const struct segment *segment)
-{
-    struct profile_channel *entry = &profile->channels[channel];
-    if (!entry->bins.items || segment->tally.gaps || !segment->tally.updates)
-        return;
-    bins_add(&entry->bins, segment->start.ns, segment->end.ns, segment->tally.joules);
-    entry->steps++;
-    entry->steps_ns += segment->end.ns - segment->start.ns;
-}
-
 /* A channel that never gave a figure is not in the total's either. */
 double profile_watts(const struct profile *profile, size_t first, size_t count)
 {

@@ -24,7 +24,16 @@ struct span profile_extent(const struct recording *recording);
 bool profile_init(struct profile *profile, const struct host *host, struct span extent);
 void profile_free(struct profile *profile);
 
-void profile_add(struct profile *profile, size_t channel, const struct segment *segment);
+static inline void profile_add(struct profile *profile, size_t channel,
+                               const struct segment *segment)
+{
+    struct profile_channel *entry = &profile->channels[channel];
+    if (!entry->bins.items || segment->tally.gaps || !segment->tally.updates)
+        return;
+    bins_add(&entry->bins, segment->start.ns, segment->end.ns, segment->tally.joules);
+    entry->steps++;
+    entry->steps_ns += segment->end.ns - segment->start.ns;
+}
 
 /* The total's power over some bins; NAN if a channel has a gap there. */
 double profile_watts(const struct profile *profile, size_t first, size_t count);

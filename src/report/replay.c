@@ -4,33 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/interpolation.h"
 #include "base/array.h"
 #include "base/number.h"
-#include "recording/feed.h"
-#include "recording/timeline.h"
-#include "report/metrics.h"
-
-/* One channel or metric on its way through the host's time. */
-struct stream {
-    struct timeline timeline;
-    struct metric_stream *metric; /* NULL for a channel */
-    bool swept;                   /* regions get a part of it */
-    double max_watts;
-    struct segment segment;
-    int64_t tick_ns;       /* when the interpolation is next to hear of it; INT64_MAX at its end */
-    bool near_end;         /* that is the segment's earliest end */
-    size_t column;         /* its number in the interpolation, if it is swept */
-    struct tally *tallies; /* for each span */
-    size_t first_span;     /* that the segment can reach */
-};
+#include "report/sweep.h"
 
 struct replay {
     struct summary *summary;
     struct host host;
     struct stream *streams; /* the channels', and then the metrics' */
     size_t stream_count;
-    struct stream *first; /* the one with the next tick */
     struct metric_stream *metrics;
     struct profile profile;
     struct interpolation interpolation;
@@ -38,146 +20,17 @@ struct replay {
     struct error *error;
 };
 
-static void tell_step(const struct replay *replay, const struct stream *stream, size_t number,
-                      bool prompt)
-{
-    struct step step;
-    if (!step_of(&stream->segment, &replay->host.spans[number], prompt, &step))
-        return;
-    step.channel = replay->summary->channel_count + (size_t)(stream - replay->streams);
-    replay->observer->on_step(replay->observer->context, &step);
-}
-
-static void add_to_spans(const struct replay *replay, struct stream *stream)
-{
-    const struct host *host = &replay->host;
-    const struct segment *segment = &stream->segment;
-    bool prompt = channel_is_prompt(stream->timeline.channel);
-    while (stream->first_span < host->span_count &&
-           host->spans[stream->first_span].end_ns < segment->start.earliest_ns)
-        stream->first_span++;
-    for (size_t i = stream->first_span;
-         i < host->span_count && host->spans[i].start_ns <= segment->end.ns; i++) {
-        segment_add_between(segment, host->spans[i].start_ns, host->spans[i].end_ns, prompt,
-                            &stream->tallies[i]);
-        if (replay->observer->on_step)
-            tell_step(replay, stream, i, prompt);
-    }
-}
-
-/* A channel outside the total has no part in regions, so it is read to its end at once. */
-static bool load_segment(struct replay *replay, struct stream *stream)
-{
-    enum chunk_status status;
-    do {
-        status = stream->metric
-                     ? metric_stream_next(stream->metric, &stream->segment, replay->error)
-                     : timeline_next(&stream->timeline, &stream->segment, replay->error);
-        if (status == CHUNK_FOUND && !stream->metric) {
-            add_to_spans(replay, stream);
-            profile_add(&replay->profile, (size_t)(stream - replay->streams), &stream->segment);
-        }
-    } while (status == CHUNK_FOUND && !stream->swept);
-    stream->near_end = true;
-    stream->tick_ns = status == CHUNK_FOUND ? stream->segment.end.earliest_ns : INT64_MAX;
-    return status != CHUNK_FAILED;
-}
-
-static void find_first(struct replay *replay)
-{
-    replay->first = &replay->streams[0];
-    for (size_t i = 1; i < replay->stream_count; i++) {
-        if (replay->streams[i].tick_ns < replay->first->tick_ns)
-            replay->first = &replay->streams[i];
-    }
-}
-
-static bool advance_to(struct replay *replay, int64_t time_ns)
-{
-    for (; replay->first->tick_ns < time_ns; find_first(replay)) {
-        struct stream *stream = replay->first;
-        if (stream->near_end) {
-            interpolation_near_end(&replay->interpolation, stream->column, &stream->segment);
-            stream->near_end = false;
-            stream->tick_ns = stream->segment.end.ns;
-            continue;
-        }
-        interpolation_end(&replay->interpolation, stream->column, &stream->segment,
-                          stream->max_watts);
-        if (!load_segment(replay, stream))
-            return false;
-    }
-    return true;
-}
-
-static bool replay_run(struct replay *replay, struct feed *feed, const struct span *span)
-{
-    const struct event *event;
-    enum chunk_status status;
-    tree_begin_run(&replay->summary->tree, (size_t)span->number, span->start_ns);
-    while ((status = feed_peek(feed, &event, replay->error)) == CHUNK_FOUND &&
-           event->time_ns <= span->end_ns) {
-        if (event->time_ns >= span->start_ns) {
-            if (!advance_to(replay, event->time_ns))
-                return false;
-            tree_add_event(&replay->summary->tree, event);
-        }
-        feed_pop(feed);
-    }
-    if (status == CHUNK_FAILED || !advance_to(replay, span->end_ns))
-        return false;
-    tree_end_run(&replay->summary->tree, span->end_ns);
-    return true;
-}
-
-static bool open_stream(struct replay *replay, size_t number)
-{
-    const struct host *host = &replay->host;
-    struct stream *stream = &replay->streams[number];
-    if (number >= host->inventory.channel_count) {
-        number -= host->inventory.channel_count;
-        *stream = (struct stream){.metric = &replay->metrics[number], .swept = true};
-        return metric_stream_open(stream->metric, &replay->profile, number,
-                                  replay->summary->run_count);
-    }
-    const struct channel *channel = &host->inventory.channels[number];
-    *stream = (struct stream){.timeline = timeline_open(host, channel),
-                              .swept = channel->in_total,
-                              .max_watts = channel->max_watts,
-                              .tallies = calloc(host->span_count, sizeof *stream->tallies)};
-    return stream->tallies != NULL;
-}
-
 static bool open_streams(struct replay *replay, struct span extent)
 {
     const struct host *host = &replay->host;
     size_t count = host->inventory.channel_count + host->metric_count;
     replay->streams = calloc(count, sizeof *replay->streams);
     replay->metrics = calloc(host->metric_count + 1, sizeof *replay->metrics);
-    if (!replay->streams || !replay->metrics || !profile_init(&replay->profile, host, extent))
-        return fail_memory(replay->error);
-    while (replay->stream_count < count) {
-        struct stream *stream = &replay->streams[replay->stream_count];
-        if (!open_stream(replay, replay->stream_count++))
-            return fail_memory(replay->error);
-        if (stream->swept)
-            stream->column = replay->interpolation.channel_count++;
-        if (!load_segment(replay, stream))
-            return false;
-    }
-    find_first(replay);
-    return true;
-}
-
-static bool sweep(struct replay *replay)
-{
-    struct feed feed;
-    bool ok = feed_open(&feed, &replay->host, replay->error);
-    for (size_t run = 1; ok && run <= replay->summary->run_count && run < replay->host.span_count;
-         run++)
-        ok = replay_run(replay, &feed, &replay->host.spans[run]);
-    feed_close(&feed);
-    return ok && advance_to(replay, INT64_MAX);
+    bool ok = replay->streams && replay->metrics && profile_init(&replay->profile, host, extent);
+    for (; ok && replay->stream_count < count; replay->stream_count++)
+        ok = stream_open(&replay->streams[replay->stream_count], &replay->profile,
+                         replay->stream_count, replay->metrics, replay->summary->run_count);
+    return ok || fail_memory(replay->error);
 }
 
 static bool keep_channels(const struct replay *replay)
@@ -258,7 +111,8 @@ static bool replay_host(struct replay *replay, struct span extent)
     if (observer->on_host &&
         !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
         return false;
-    if (!open_streams(replay, extent) || !sweep(replay))
+    if (!open_streams(replay, extent) || !sweep_host(host, replay->streams, &replay->interpolation,
+                                                     replay->summary, observer, replay->error))
         return false;
     /* The host's time reaches from its first writer's start to its last one's end. */
     for (size_t i = 0; i < host->span_count; i++) {
@@ -281,12 +135,8 @@ static bool replay_host(struct replay *replay, struct span extent)
 
 static void replay_free(struct replay *replay)
 {
-    for (size_t i = 0; i < replay->stream_count; i++) {
-        if (replay->streams[i].metric)
-            metric_stream_close(replay->streams[i].metric);
-        timeline_close(&replay->streams[i].timeline);
-        free(replay->streams[i].tallies);
-    }
+    for (size_t i = 0; i < replay->stream_count; i++)
+        stream_close(&replay->streams[i]);
     free(replay->streams);
     free(replay->metrics);
     profile_free(&replay->profile);

@@ -3,12 +3,6 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "meter/track.h"
-
-bool channel_is_prompt(const struct channel *channel)
-{
-    return channel->period_ns < COARSE_PERIOD_NS;
-}
 
 bool step_of(const struct segment *segment, const struct span *span, bool prompt, struct step *step)
 {

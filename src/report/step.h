@@ -1,7 +1,7 @@
 /* A channel's timeline as users get it: cut to the spans, with the energy of the summary. */
 #pragma once
 
-#include "meter/segment.h"
+#include "meter/track.h"
 #include "recording/format.h"
 
 /* What one channel shows between two of its updates, as far as that lies in a span. */
@@ -18,7 +18,10 @@ struct step {
 };
 
 /* Whether a step of this channel counts in full in the span in which it was seen. */
-bool channel_is_prompt(const struct channel *channel);
+static inline bool channel_is_prompt(const struct channel *channel)
+{
+    return channel->period_ns < COARSE_PERIOD_NS;
+}
 
 /* Fills all but `channel`. Returns false if the segment has nothing in the span. */
 bool step_of(const struct segment *segment, const struct span *span, bool prompt,

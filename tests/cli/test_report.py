@@ -151,3 +151,28 @@ def test_a_whole_runs_work_is_not_set_against_a_part_of_its_energy(joules):
     summary = joules.report("r", "--work", "1Gflop")
     assert summary["work"] == [] and any("--work is left out" in n for n in summary["notes"])
     assert "not whole" in joules("report", "r", "--price", "1").stdout
+
+
+def test_a_long_recording_is_read_ahead_with_the_same_result(joules):
+    """Two channels that are read at different times, in more batches than start a thread."""
+    generator = random.Random(3)
+    steps = [[generator.randrange(50_000, 250_000) for _ in range(60_000)] for _ in range(2)]
+    cpu, dram = (
+        [((1000 + ms) * MS + shift, n) for ms, n in enumerate([0, *itertools.accumulate(counts)])]
+        for counts, shift in zip(steps, (0, -MS // 2), strict=True)
+    )
+    facts = {"component": "dram", "count_joules": 1e-6, "max_watts": 2000.0, "period_ns": MS}
+    more = jrec.record(jrec.CHANNEL, 1, name="dram0", id="dram", sensor="rapl", **facts)
+    more += b"".join(jrec.samples(1, dram[i : i + 700], MS) for i in range(0, len(dram), 700))
+    starts = range(100, 59_000, 500)
+    visits = [region("solve", 1000 + ms, 1200 + ms, thread=ms) for ms in starts]
+    more += jrec.events(list(itertools.chain(*visits)))
+    jrec.write(joules.directory / "long.joules/0.jrec", "n1", cpu, more)
+    summary = joules.report("long.joules")
+    assert summary["channels"][0]["joules"] == approx(sum(steps[0]) * 1e-6, rel=1e-9)
+    inside = [
+        sum(sum(steps[0][ms : ms + 200]) for ms in starts),
+        sum(sum(steps[1][ms : ms + 200]) + sum(steps[1][ms + 1 : ms + 201]) for ms in starts) / 2,
+    ]
+    shares = regions(summary)["solve"]["channels"]
+    assert [share["joules"] for share in shares] == approx([uj * 1e-6 for uj in inside], rel=1e-9)

@@ -1,0 +1,114 @@
+#include "report/stream.h"
+
+#include <stdlib.h>
+
+/* All of a host's batches together stay within a processor's cache. */
+#define SLICES_AT_ONCE 4096
+#define LEAST_BATCH_SIZE 32
+#define MOST_BATCH_SIZE 512
+
+bool stream_open(struct stream *stream, struct profile *profile, size_t number,
+                 struct metric_stream *metrics, size_t run_count)
+{
+    const struct host *host = profile->host;
+    size_t channel_count = host->inventory.channel_count;
+    size_t share = SLICES_AT_ONCE / (channel_count + host->metric_count);
+    *stream = (struct stream){.profile = profile,
+                              .number = number,
+                              .swept = true,
+                              .batch_size =
+                                  (size_t)clamp((double)share, LEAST_BATCH_SIZE, MOST_BATCH_SIZE)};
+    if (number >= channel_count) {
+        stream->metric = &metrics[number - channel_count];
+        return metric_stream_open(stream->metric, profile, number - channel_count, run_count);
+    }
+    stream->timeline = timeline_open(host, &host->inventory.channels[number]);
+    stream->swept = stream->timeline.channel->in_total;
+    stream->tallies = calloc(host->span_count, sizeof *stream->tallies);
+    return stream->tallies != NULL;
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream->metric)
+        metric_stream_close(stream->metric);
+    timeline_close(&stream->timeline);
+    free(stream->tallies);
+}
+
+static void add_step(const struct segment *segment, const struct span *span, bool prompt,
+                     struct bytes *steps)
+{
+    struct step *step = bytes_room(steps, sizeof *step);
+    if (step && step_of(segment, span, prompt, step))
+        steps->size += sizeof *step;
+}
+
+static void cut_to_spans(struct stream *stream, const struct segment *segment, struct batch *batch)
+{
+    const struct host *host = stream->timeline.host;
+    bool prompt = channel_is_prompt(stream->timeline.channel);
+    while (stream->first_span + 1 < host->span_count &&
+           host->spans[stream->first_span].end_ns < segment->start.earliest_ns)
+        stream->first_span++;
+    for (size_t i = stream->first_span;
+         i < host->span_count && host->spans[i].start_ns <= segment->end.ns; i++) {
+        const struct span *span = &host->spans[i];
+        segment_add_between(segment, span->start_ns, span->end_ns, prompt, &stream->tallies[i]);
+        if (stream->wants_steps)
+            add_step(segment, span, prompt, &batch->steps);
+    }
+}
+
+static enum chunk_status fill_from_channel(struct stream *stream, struct batch *batch)
+{
+    const double max_watts = stream->timeline.channel->max_watts;
+    for (struct segment segment; batch->count < stream->batch_size;) {
+        enum chunk_status status = timeline_next(&stream->timeline, &segment, &stream->error);
+        if (status != CHUNK_FOUND)
+            return status;
+        const struct span *span = &stream->timeline.host->spans[stream->first_span];
+        if (segment_lies_between(&segment, span->start_ns, span->end_ns)) {
+            tally_add_whole(&stream->tallies[stream->first_span], &segment.tally);
+            if (stream->wants_steps)
+                add_step(&segment, span, false, &batch->steps);
+        } else {
+            cut_to_spans(stream, &segment, batch);
+        }
+        profile_add(stream->profile, stream->number, &segment);
+        slice_set(&batch->slices[batch->count++], stream->column, &segment, max_watts);
+    }
+    return CHUNK_FOUND;
+}
+
+static enum chunk_status fill_from_metric(struct stream *stream, struct batch *batch)
+{
+    for (struct segment segment; batch->count < stream->batch_size;) {
+        enum chunk_status status = metric_stream_next(stream->metric, &segment, &stream->error);
+        if (status != CHUNK_FOUND)
+            return status;
+        slice_set(&batch->slices[batch->count++], stream->column, &segment, 0);
+    }
+    return CHUNK_FOUND;
+}
+
+void stream_fill(struct stream *stream, struct batch *batch)
+{
+    if (!batch->slices)
+        batch->slices = malloc(stream->batch_size * sizeof *batch->slices);
+    batch->steps.size = 0;
+    batch->count = 0;
+    if (batch->slices)
+        batch->status =
+            stream->metric ? fill_from_metric(stream, batch) : fill_from_channel(stream, batch);
+    if (!batch->slices || batch->steps.failed) {
+        fail_memory(&stream->error);
+        batch->status = CHUNK_FAILED;
+    }
+}
+
+void batch_free(struct batch *batch)
+{
+    free(batch->slices);
+    free(batch->steps.data);
+}

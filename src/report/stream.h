@@ -1,0 +1,40 @@
+/*
+ * One channel or metric on its way through a host's time, a batch at a time. Filling a batch
+ * touches nothing of another stream's, so it can be done on any thread.
+ */
+#pragma once
+
+#include "recording/timeline.h"
+#include "report/metrics.h"
+#include "report/step.h"
+
+struct batch {
+    struct slice *slices;
+    size_t count;
+    struct bytes steps;       /* as `struct step`, if they are wanted */
+    enum chunk_status status; /* CHUNK_FOUND while more may follow */
+};
+
+struct stream {
+    struct profile *profile;
+    size_t number; /* among the host's channels, and then its metrics */
+    size_t column; /* in the interpolation */
+    bool swept;    /* regions get a part of it */
+    size_t batch_size;
+    struct error error;
+
+    struct metric_stream *metric; /* NULL for a channel */
+
+    struct timeline timeline;
+    bool wants_steps;
+    struct tally *tallies; /* for each span */
+    size_t first_span;     /* that the next segment can reach */
+};
+
+/* `metrics` has room for all of the host's. The caller closes the stream on failure too. */
+bool stream_open(struct stream *stream, struct profile *profile, size_t number,
+                 struct metric_stream *metrics, size_t run_count);
+void stream_close(struct stream *stream);
+
+void stream_fill(struct stream *stream, struct batch *batch);
+void batch_free(struct batch *batch);

@@ -1,0 +1,172 @@
+#include "report/sweep.h"
+
+#include <stdlib.h>
+
+#include "recording/feed.h"
+#include "report/read_ahead.h"
+
+/* Where one stream stands. */
+struct place {
+    int64_t tick_ns; /* when the interpolation is next to hear of it; INT64_MAX at its end */
+    bool near_end;   /* that is the slice's earliest end */
+    const struct slice *slice;
+    size_t next;
+    struct batch batch;
+};
+
+struct sweep {
+    const struct summary *summary;
+    struct interpolation *interpolation;
+    const struct observer *observer;
+    struct error *error;
+    struct read_ahead ahead;
+    size_t count;
+    struct place *places;
+    int64_t tick_ns; /* the earliest of theirs */
+    const struct slice **nearing;
+    const struct slice **ending;
+};
+
+static void tell_steps(const struct sweep *sweep, size_t number)
+{
+    const struct bytes *bytes = &sweep->places[number].batch.steps;
+    struct step *steps = (void *)bytes->data;
+    for (size_t i = 0; i < bytes->size / sizeof *steps; i++) {
+        steps[i].channel = sweep->summary->channel_count + number;
+        sweep->observer->on_step(sweep->observer->context, &steps[i]);
+    }
+}
+
+/* A channel outside the total has no part in regions, so it is read to its end at once. */
+static bool refill(struct sweep *sweep, struct place *place)
+{
+    size_t number = (size_t)(place - sweep->places);
+    const struct stream *stream = &sweep->ahead.streams[number];
+    while (place->next == place->batch.count && place->batch.status == CHUNK_FOUND) {
+        read_ahead_take(&sweep->ahead, number, &place->batch);
+        tell_steps(sweep, number);
+        place->next = stream->swept ? 0 : place->batch.count;
+    }
+    if (place->batch.status == CHUNK_FAILED)
+        *sweep->error = stream->error;
+    return place->batch.status != CHUNK_FAILED;
+}
+
+static bool move_on(struct sweep *sweep, struct place *place)
+{
+    if (place->next == place->batch.count) {
+        place->tick_ns = INT64_MAX;
+        if (!refill(sweep, place))
+            return false;
+        if (place->next == place->batch.count)
+            return true;
+    }
+    place->slice = &place->batch.slices[place->next++];
+    place->near_end = !place->slice->abrupt;
+    place->tick_ns = place->near_end ? place->slice->end.earliest_ns : place->slice->end.ns;
+    return true;
+}
+
+static void tell_due(struct sweep *sweep, int64_t now_ns)
+{
+    size_t nearing = 0;
+    size_t ending = 0;
+    for (struct place *place = sweep->places; place < sweep->places + sweep->count; place++) {
+        if (place->tick_ns == now_ns && place->near_end) {
+            sweep->nearing[nearing++] = place->slice;
+            place->near_end = false;
+            place->tick_ns = place->slice->end.ns;
+        }
+        if (place->tick_ns == now_ns)
+            sweep->ending[ending++] = place->slice;
+    }
+    if (nearing)
+        interpolation_near_end(sweep->interpolation, sweep->nearing, nearing, now_ns);
+    if (ending)
+        interpolation_end(sweep->interpolation, sweep->ending, ending, now_ns);
+}
+
+static bool move_due_on(struct sweep *sweep, int64_t now_ns)
+{
+    int64_t next_ns = INT64_MAX;
+    for (struct place *place = sweep->places; place < sweep->places + sweep->count; place++) {
+        if (place->tick_ns == now_ns && !move_on(sweep, place))
+            return false;
+        next_ns = lesser_ns(next_ns, place->tick_ns);
+    }
+    sweep->tick_ns = next_ns;
+    return true;
+}
+
+static bool advance_to(struct sweep *sweep, int64_t time_ns)
+{
+    while (sweep->tick_ns < time_ns) {
+        tell_due(sweep, sweep->tick_ns);
+        if (!move_due_on(sweep, sweep->tick_ns))
+            return false;
+    }
+    return true;
+}
+
+static bool sweep_run(struct sweep *sweep, struct feed *feed, const struct span *span)
+{
+    struct tree *tree = sweep->interpolation->tree;
+    const struct event *event;
+    enum chunk_status status;
+    tree_begin_run(tree, (size_t)span->number, span->start_ns);
+    while ((status = feed_peek(feed, &event, sweep->error)) == CHUNK_FOUND &&
+           event->time_ns <= span->end_ns) {
+        if (event->time_ns >= span->start_ns) {
+            if (sweep->tick_ns < event->time_ns && !advance_to(sweep, event->time_ns))
+                return false;
+            tree_add_event(tree, event);
+        }
+        feed_pop(feed);
+    }
+    if (status == CHUNK_FAILED || !advance_to(sweep, span->end_ns))
+        return false;
+    tree_end_run(tree, span->end_ns);
+    return true;
+}
+
+static bool sweep_runs(struct sweep *sweep, const struct host *host)
+{
+    struct feed feed;
+    bool ok = feed_open(&feed, host, sweep->error) && move_due_on(sweep, 0);
+    for (size_t run = 1; ok && run <= sweep->summary->run_count && run < host->span_count; run++)
+        ok = sweep_run(sweep, &feed, &host->spans[run]);
+    feed_close(&feed);
+    return ok && advance_to(sweep, INT64_MAX);
+}
+
+bool sweep_host(const struct host *host, struct stream *streams,
+                struct interpolation *interpolation, const struct summary *summary,
+                const struct observer *observer, struct error *error)
+{
+    size_t count = host->inventory.channel_count + host->metric_count;
+    struct sweep sweep = {
+        summary,
+        interpolation,
+        observer,
+        error,
+        .count = count,
+        .places = calloc(count, sizeof *sweep.places),
+        .nearing = calloc(count, sizeof(struct slice *)),
+        .ending = calloc(count, sizeof(struct slice *)),
+    };
+    for (size_t i = 0; i < count; i++) {
+        streams[i].wants_steps = observer->on_step != NULL;
+        if (streams[i].swept)
+            streams[i].column = interpolation->channel_count++;
+    }
+    bool ok = read_ahead_open(&sweep.ahead, streams, count) && sweep.places && sweep.nearing &&
+              sweep.ending;
+    ok = ok ? sweep_runs(&sweep, host) : fail_memory(error);
+    read_ahead_close(&sweep.ahead);
+    for (size_t i = 0; sweep.places && i < count; i++)
+        batch_free(&sweep.places[i].batch);
+    free(sweep.places);
+    free(sweep.nearing);
+    free(sweep.ending);
+    return ok;
+}
