@@ -24,6 +24,7 @@ enum {
     OPTION_PRICE,
     OPTION_CARBON,
     OPTION_PUE,
+    OPTION_COUNTERS,
 };
 
 #define FOR_ALL (FOR_LIST | FOR_RUN | FOR_REPORT)
@@ -40,6 +41,7 @@ static const struct {
     {{"interval", required_argument, NULL, 'i'}, FOR_RUN | FOR_WATCH},
     {{"count", required_argument, NULL, 'n'}, FOR_WATCH},
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
+    {{"counters", required_argument, NULL, OPTION_COUNTERS}, FOR_RUN},
     {{"force", no_argument, NULL, OPTION_FORCE}, FOR_RUN},
     {{"strict", no_argument, NULL, OPTION_STRICT}, FOR_RUN},
     {{"repeat", required_argument, NULL, OPTION_REPEAT}, FOR_RUN},
@@ -148,6 +150,13 @@ static bool add_sensor(struct settings *settings, const char *text, struct error
     return fits || fail(error, "--sensor: the list is too long");
 }
 
+static bool add_counters(struct settings *settings, const char *text, struct error *error)
+{
+    return text_append(settings->counters, sizeof settings->counters, "%s%s",
+                       *settings->counters ? "," : "", text) ||
+           fail(error, "--counters: the list is too long");
+}
+
 static bool apply(struct settings *settings, int option, char **arguments, struct error *error)
 {
     const char *text = optarg;
@@ -160,6 +169,8 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         return parse_text("--output", text, &settings->output, error);
     case 's':
         return parse_text("--sensor", text, &text, error) && add_sensor(settings, text, error);
+    case OPTION_COUNTERS:
+        return parse_text("--counters", text, &text, error) && add_counters(settings, text, error);
     case 'i':
         return meter_parse_interval("--interval", text, &settings->interval_ns, error);
     case OPTION_RECORD:

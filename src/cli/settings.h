@@ -15,6 +15,7 @@ enum subcommand {
 struct settings {
     bool help;
     char sensors[4096];
+    char counters[8192]; /* names, between commas */
     int64_t interval_ns;
     const char *record;
     bool force;
