@@ -23,6 +23,14 @@ static const struct symbol symbols[] = {
     {"nvmlDeviceGetFieldValues", offsetof(struct nvml, fields), false},
     {"nvmlDeviceGetMigMode", offsetof(struct nvml, mig_mode), false},
     {"nvmlDeviceGetDeviceHandleFromMigDeviceHandle", offsetof(struct nvml, mig_parent), false},
+    {"nvmlDeviceGetClockInfo", offsetof(struct nvml, clock_mhz), false},
+    {"nvmlDeviceGetTemperature", offsetof(struct nvml, temperature_c), false},
+    {"nvmlDeviceGetUtilizationRates", offsetof(struct nvml, utilisation), false},
+    {"nvmlDeviceGetCurrentClocksEventReasons", offsetof(struct nvml, reasons), false},
+    {"nvmlDeviceGetSupportedClocksEventReasons", offsetof(struct nvml, supported_reasons), false},
+    {"nvmlDeviceGetCurrentClocksThrottleReasons", offsetof(struct nvml, old_reasons), false},
+    {"nvmlDeviceGetSupportedClocksThrottleReasons", offsetof(struct nvml, old_supported_reasons),
+     false},
 };
 
 bool nvml_load(struct nvml *nvml, struct error *error)

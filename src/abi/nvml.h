@@ -46,6 +46,30 @@ enum nvml_architecture {
     NVML_ARCHITECTURE_HOPPER = 9,
 };
 
+enum nvml_domain {
+    NVML_DOMAIN_SM = 1,
+    NVML_DOMAIN_MEMORY = 2,
+};
+
+enum nvml_thermometer {
+    NVML_THERMOMETER_DIE = 0,
+};
+
+/* Why the clocks are held down. */
+enum nvml_reason {
+    NVML_REASON_IDLE = 0x1,
+    NVML_REASON_CLOCK_SETTING = 0x2,
+    NVML_REASON_POWER_CAP = 0x4,
+    NVML_REASON_HARDWARE_SLOWDOWN = 0x8,
+    NVML_REASON_SYNC_BOOST = 0x10,
+    NVML_REASON_THERMAL = 0x20,
+    NVML_REASON_HARDWARE_THERMAL = 0x40,
+    NVML_REASON_POWER_BRAKE = 0x80,
+    NVML_REASON_DISPLAY_CLOCK = 0x100,
+    NVML_REASON_BOARD_LIMIT = 0x200,
+    NVML_REASON_RELIABILITY = 0x400,
+};
+
 #define NVML_TEXT_SIZE 96
 
 struct nvml_field {
@@ -76,6 +100,11 @@ struct nvml_pci {
     char address[32];
 };
 
+struct nvml_utilisation {
+    uint32_t gpu_percent;
+    uint32_t memory_percent;
+};
+
 struct nvml_device;
 
 /* Only the first four are certain to be there; test the others before a call. */
@@ -96,6 +125,13 @@ struct nvml {
     int (*fields)(struct nvml_device *device, int count, struct nvml_field *fields);
     int (*mig_mode)(struct nvml_device *device, unsigned *current, unsigned *pending);
     int (*mig_parent)(struct nvml_device *slice, struct nvml_device **device);
+    int (*clock_mhz)(struct nvml_device *device, unsigned domain, unsigned *clock_mhz);
+    int (*temperature_c)(struct nvml_device *device, unsigned thermometer, unsigned *temperature_c);
+    int (*utilisation)(struct nvml_device *device, struct nvml_utilisation *utilisation);
+    int (*reasons)(struct nvml_device *device, unsigned long long *reasons);
+    int (*supported_reasons)(struct nvml_device *device, unsigned long long *reasons);
+    int (*old_reasons)(struct nvml_device *device, unsigned long long *reasons);
+    int (*old_supported_reasons)(struct nvml_device *device, unsigned long long *reasons);
 };
 
 bool nvml_load(struct nvml *nvml, struct error *error);

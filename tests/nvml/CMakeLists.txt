@@ -27,10 +27,11 @@ endfunction()
 add_standin(current cuda cuda.c script_*)
 add_standin(current nvidia-ml nvml.c script_*)
 add_standin(broken nvidia-ml nvml.c script_* nvmlDeviceGetCount_v2)
+add_standin(r525 nvidia-ml nvml.c script_* *EventReasons)
 add_standin(old nvidia-ml nvml.c script_* nvmlErrorString nvmlDeviceGetHandleByUUID
             nvmlDeviceGetName nvmlDeviceGetPciInfo_v3 nvmlDeviceGetArchitecture
             nvmlDeviceGetTotalEnergyConsumption nvmlDeviceGetPowerManagementLimitConstraints
-            nvmlDeviceGetFieldValues *Mig*)
+            nvmlDeviceGetFieldValues *Mig* *Clock* *Temperature *Rates)
 
 add_executable(nvml_abi abi.c)
 target_link_libraries(nvml_abi PRIVATE joules_core standin_current_nvidia-ml)

@@ -37,12 +37,27 @@ SAME_VALUE(NVML_TYPE_I32, NVML_VALUE_TYPE_SIGNED_INT);
 SAME_VALUE(NVML_TYPE_U16, NVML_VALUE_TYPE_UNSIGNED_SHORT);
 SAME_VALUE(NVML_ARCHITECTURE_AMPERE, NVML_DEVICE_ARCH_AMPERE);
 SAME_VALUE(NVML_ARCHITECTURE_HOPPER, NVML_DEVICE_ARCH_HOPPER);
+SAME_VALUE(NVML_DOMAIN_SM, NVML_CLOCK_SM);
+SAME_VALUE(NVML_DOMAIN_MEMORY, NVML_CLOCK_MEM);
+SAME_VALUE(NVML_THERMOMETER_DIE, NVML_TEMPERATURE_GPU);
+SAME_VALUE(NVML_REASON_IDLE, nvmlClocksEventReasonGpuIdle);
+SAME_VALUE(NVML_REASON_CLOCK_SETTING, nvmlClocksEventReasonApplicationsClocksSetting);
+SAME_VALUE(NVML_REASON_POWER_CAP, nvmlClocksEventReasonSwPowerCap);
+SAME_VALUE(NVML_REASON_HARDWARE_SLOWDOWN, nvmlClocksThrottleReasonHwSlowdown);
+SAME_VALUE(NVML_REASON_SYNC_BOOST, nvmlClocksEventReasonSyncBoost);
+SAME_VALUE(NVML_REASON_THERMAL, nvmlClocksEventReasonSwThermalSlowdown);
+SAME_VALUE(NVML_REASON_HARDWARE_THERMAL, nvmlClocksThrottleReasonHwThermalSlowdown);
+SAME_VALUE(NVML_REASON_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+SAME_VALUE(NVML_REASON_DISPLAY_CLOCK, nvmlClocksEventReasonDisplayClockSetting);
+SAME_VALUE(NVML_REASON_BOARD_LIMIT, nvmlClocksEventReasonBoardLimit);
+SAME_VALUE(NVML_REASON_RELIABILITY, nvmlClocksEventReasonReliability);
 SAME_VALUE(NVML_TEXT_SIZE, NVML_DEVICE_UUID_V2_BUFFER_SIZE);
 SAME_VALUE(NVML_TEXT_SIZE, NVML_DEVICE_NAME_V2_BUFFER_SIZE);
 
 SAME_VALUE(sizeof(int), sizeof(nvmlReturn_t));
 SAME_VALUE(sizeof(struct nvml_field), sizeof(nvmlFieldValue_t));
 SAME_VALUE(_Alignof(struct nvml_field), _Alignof(nvmlFieldValue_t));
+SAME_VALUE(sizeof(struct nvml_utilisation), sizeof(nvmlUtilization_t));
 SAME_VALUE(sizeof(struct nvml_pci), sizeof(nvmlPciInfo_t));
 SAME_VALUE(_Alignof(struct nvml_pci), _Alignof(nvmlPciInfo_t));
 
@@ -73,10 +88,12 @@ SAME_IN_PCI(device, device);
 SAME_IN_PCI(device_id, pciDeviceId);
 SAME_IN_PCI(subsystem_id, pciSubSystemId);
 SAME_IN_PCI(address, busId);
+SAME_MEMBER(struct nvml_utilisation, gpu_percent, nvmlUtilization_t, gpu);
+SAME_MEMBER(struct nvml_utilisation, memory_percent, nvmlUtilization_t, memory);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members. */
-/* Each signature is written once, and must fit both headers with their own four types filled in. */
-#define CALLS(EACH, Status, Device, Field, Pci)                                                    \
+/* Each signature is written once, and must fit both headers with their own types filled in. */
+#define CALLS(EACH, Status, Device, Field, Pci, Domain, Thermometer, Busy)                         \
     EACH(init, nvmlInit_v2, Status, void)                                                          \
     EACH(count, nvmlDeviceGetCount_v2, Status, unsigned *)                                         \
     EACH(by_index, nvmlDeviceGetHandleByIndex_v2, Status, unsigned, Device *)                      \
@@ -93,7 +110,17 @@ SAME_IN_PCI(address, busId);
          unsigned *, unsigned *)                                                                   \
     EACH(fields, nvmlDeviceGetFieldValues, Status, Device, int, Field)                             \
     EACH(mig_mode, nvmlDeviceGetMigMode, Status, Device, unsigned *, unsigned *)                   \
-    EACH(mig_parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, Status, Device, Device *)
+    EACH(mig_parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, Status, Device, Device *)       \
+    EACH(clock_mhz, nvmlDeviceGetClockInfo, Status, Device, Domain, unsigned *)                    \
+    EACH(temperature_c, nvmlDeviceGetTemperature, Status, Device, Thermometer, unsigned *)         \
+    EACH(utilisation, nvmlDeviceGetUtilizationRates, Status, Device, Busy)                         \
+    EACH(reasons, nvmlDeviceGetCurrentClocksEventReasons, Status, Device, unsigned long long *)    \
+    EACH(supported_reasons, nvmlDeviceGetSupportedClocksEventReasons, Status, Device,              \
+         unsigned long long *)                                                                     \
+    EACH(old_reasons, nvmlDeviceGetCurrentClocksThrottleReasons, Status, Device,                   \
+         unsigned long long *)                                                                     \
+    EACH(old_supported_reasons, nvmlDeviceGetSupportedClocksThrottleReasons, Status, Device,       \
+         unsigned long long *)
 
 #define OURS_FITS(member, function, Result, ...)                                                   \
     static_assert(_Generic((struct nvml){0}.member, Result(*)(__VA_ARGS__) : 1, default : 0),      \
@@ -104,8 +131,10 @@ SAME_IN_PCI(address, busId);
     {#function, (void (*)(void))nvml.member, (void (*)(void))function},
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-CALLS(OURS_FITS, int, struct nvml_device *, struct nvml_field *, struct nvml_pci *)
-CALLS(THEIRS_FITS, nvmlReturn_t, nvmlDevice_t, nvmlFieldValue_t *, nvmlPciInfo_t *)
+CALLS(OURS_FITS, int, struct nvml_device *, struct nvml_field *, struct nvml_pci *, unsigned,
+      unsigned, struct nvml_utilisation *)
+CALLS(THEIRS_FITS, nvmlReturn_t, nvmlDevice_t, nvmlFieldValue_t *, nvmlPciInfo_t *, nvmlClockType_t,
+      nvmlTemperatureSensors_t, nvmlUtilization_t *)
 
 int main(void)
 {
@@ -119,7 +148,7 @@ int main(void)
         const char *name;
         void (*loaded)(void);
         void (*linked)(void);
-    } bindings[] = {CALLS(BINDING, , , , )};
+    } bindings[] = {CALLS(BINDING, , , , , , , )};
     static_assert(sizeof bindings / sizeof *bindings == sizeof nvml / sizeof nvml.init,
                   "CALLS must list every member of struct nvml");
     for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)

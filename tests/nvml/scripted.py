@@ -2,7 +2,8 @@
 
 A call's key holds the status that it returns, or "hang":
   of the driver  init, count; and cuda_init and cuda_synchronize, which give CUDA's status
-  of a card      open, energy, usage, fields, and the single fields instant and average
+  of a card      open, energy, usage, fields, and the single fields instant and average;
+                 clock, temperature, rates and reasons
 
 A card's other keys:
   name, architecture, domain, bus     its identity
@@ -16,6 +17,9 @@ A card's other keys:
   counter_gain          the counter counts this multiple of the truth
   frozen_mj             the counter always gives this
   load_watts            what a CUDA kernel adds, if the driver's cuda_card is this card
+  sm_mhz, memory_mhz, celsius, busy_percent, memory_percent
+                        its levels; one that is not given is not supported
+  held_by, known_reasons  the bits of its current throttle reasons, and of those it supports
 """
 
 import time
@@ -31,6 +35,15 @@ PERIOD_SECONDS = 0.1
 NOT_SUPPORTED = pynvml.NVML_ERROR_NOT_SUPPORTED
 
 H100 = {"name": "NVIDIA H100 80GB HBM3", "architecture": pynvml.NVML_DEVICE_ARCH_HOPPER}
+LEVELS = {
+    "sm_mhz": 1755,
+    "memory_mhz": 2619,
+    "celsius": 61,
+    "busy_percent": 97,
+    "memory_percent": 43,
+    "held_by": pynvml.nvmlClocksEventReasonSwPowerCap,
+    "known_reasons": 0x1FF,
+}
 
 
 class Card:
@@ -66,7 +79,10 @@ class Driver:
         self.set(start=self.start)
 
     def environment(self, library="current"):
-        """The library "broken" lacks nvmlDeviceGetCount_v2, and "old" has only the basics."""
+        """The library "broken" lacks nvmlDeviceGetCount_v2, and "old" has only the basics.
+
+        "r525" has throttle reasons only under their older names.
+        """
         return {"NVML_STANDIN": str(self.script), "LD_LIBRARY_PATH": str(BUILT / library)}
 
     def write(self, owner, keys):

@@ -277,6 +277,70 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *power_mw)
     return status;
 }
 
+static nvmlReturn_t give_level(nvmlDevice_t device, const char *call, const char *key,
+                               unsigned *value)
+{
+    nvmlReturn_t status = enter_card(device, call);
+    double level = script_number(card_of(device), key, NAN);
+    if (status != NVML_SUCCESS || isnan(level))
+        return status ? status : NVML_ERROR_NOT_SUPPORTED;
+    *value = (unsigned)level;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *clock_mhz)
+{
+    if (type != NVML_CLOCK_SM && type != NVML_CLOCK_MEM)
+        return NVML_ERROR_NOT_SUPPORTED;
+    return give_level(device, "clock", type == NVML_CLOCK_SM ? "sm_mhz" : "memory_mhz", clock_mhz);
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor,
+                                      unsigned *celsius)
+{
+    return sensor == NVML_TEMPERATURE_GPU ? give_level(device, "temperature", "celsius", celsius)
+                                          : NVML_ERROR_INVALID_ARGUMENT;
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates)
+{
+    nvmlReturn_t status = give_level(device, "rates", "busy_percent", &rates->gpu);
+    return status ? status : give_level(device, "rates", "memory_percent", &rates->memory);
+}
+
+static nvmlReturn_t give_reasons(nvmlDevice_t device, const char *key, unsigned long long *reasons)
+{
+    unsigned bits;
+    nvmlReturn_t status = give_level(device, "reasons", key, &bits);
+    if (status == NVML_SUCCESS)
+        *reasons = bits;
+    return status;
+}
+
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device,
+                                                    unsigned long long *reasons)
+{
+    return give_reasons(device, "held_by", reasons);
+}
+
+nvmlReturn_t nvmlDeviceGetSupportedClocksEventReasons(nvmlDevice_t device,
+                                                      unsigned long long *reasons)
+{
+    return give_reasons(device, "known_reasons", reasons);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
+                                                       unsigned long long *reasons)
+{
+    return give_reasons(device, "held_by", reasons);
+}
+
+nvmlReturn_t nvmlDeviceGetSupportedClocksThrottleReasons(nvmlDevice_t device,
+                                                         unsigned long long *reasons)
+{
+    return give_reasons(device, "known_reasons", reasons);
+}
+
 static nvmlReturn_t apply_scope(int card, unsigned scope, double *watts)
 {
     static _Atomic int calls;
