@@ -24,6 +24,7 @@ void child_prepare(struct child *child)
     /* If it is ignored, the kernel discards the command's status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_on_child);
     child->interrupted = false;
+    child->before_exec = NULL;
 }
 
 static void note_signal(struct child *child, int number)
@@ -101,13 +102,31 @@ static _Noreturn void become(const struct child *child, char *const *command, in
     _exit(write(failure_pipe, &code, sizeof code) < 0 ? EXIT_OWN_FAILURE : 127);
 }
 
+/* As fork, but the new process goes on only after `before_exec`. */
+static pid_t fork_and_hold(const struct child *child)
+{
+    int gate[2];
+    if (pipe2(gate, O_CLOEXEC) != 0)
+        return -1;
+    pid_t process = fork();
+    int code = errno;
+    if (process > 0)
+        child->before_exec(child->context, process);
+    close(gate[1]);
+    while (process == 0 && read(gate[0], &(char){0}, 1) < 0 && errno == EINTR)
+        continue;
+    close(gate[0]);
+    errno = code;
+    return process;
+}
+
 bool child_run(struct child *child, char *const *command, int *status, struct error *error)
 {
     int ends[2];
     *status = EXIT_OWN_FAILURE;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail_system(error, errno, "cannot start %s", command[0]);
-    pid_t process = fork();
+    pid_t process = child->before_exec ? fork_and_hold(child) : fork();
     if (process == 0)
         become(child, command, ends[1]);
     int code = process < 0 ? errno : 0;

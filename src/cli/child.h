@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -10,6 +11,9 @@ struct child {
     sigset_t original_mask;
     struct sigaction original_on_child;
     bool interrupted; /* someone asked for the end, so no further run should start */
+    /* If it is set after child_prepare, each new process waits with its exec until it returns. */
+    void (*before_exec)(void *context, pid_t process);
+    void *context;
 };
 
 /* Fails, with the status 126 or 127, if there is plainly no such program to run. */

@@ -8,9 +8,11 @@
 
 #include "cli/child.h"
 #include "cli/cli.h"
+#include "cli/counters.h"
 #include "cli/output.h"
 #include "cli/quiet.h"
 #include "cli/settings.h"
+#include "meter/metrics.h"
 #include "recording/directory.h"
 #include "recording/identity.h"
 #include "recording/recorder.h"
@@ -25,6 +27,8 @@ static const char help[] =
     "                        recording or once regions appear (JOULES_INTERVAL)\n"
     "      --record DIR      keep a recording for joules report (JOULES_RECORD)\n"
     "      --force           replace another run's recording there\n"
+    "      --counters LIST   record performance counters of the command, such as\n"
+    "                        cycles,instructions, and clocks and temperatures\n"
     "      --strict          refuse to run with an estimate or a missing component\n"
     "      --repeat N        run N times, and give the mean and its confidence interval\n"
     "      --idle[=TIME]     first measure idle power, for 2s by default, and give the\n"
@@ -35,6 +39,7 @@ static const char help[] =
     "Examples:\n"
     "  joules run -- ./solver input.dat\n"
     "  joules run --repeat 5 --idle --work 2.5e12flop -- ./solver\n"
+    "  joules run --counters cycles,instructions,cache-misses -- ./solver\n"
     "  joules run -i 1ms --record solver.joules -o solver.json -- ./solver\n";
 
 struct run {
@@ -42,6 +47,7 @@ struct run {
     struct header header;
     struct pool_handle pool;
     struct meter *meter;
+    struct counters counters;
     int descriptor;
     struct recorder *recorder;
     struct live live;
@@ -100,12 +106,25 @@ static bool create_file(struct run *run, struct error *error)
     return true;
 }
 
+/* Metrics are recorded only where someone will see them. */
+static bool prepare_metrics(struct run *run, struct error *error)
+{
+    const struct settings *settings = &run->settings;
+    bool counting = run->counters.name_count > 0;
+    if (!counting && !settings->record && strcmp(settings->format->name, "html") != 0)
+        return true;
+    meter_hurry(run->meter);
+    return counters_open(&run->counters, run->meter, error) &&
+           meter_add_levels(run->meter, counting ? 0 : DEFAULT_INTERVAL_NS, error);
+}
+
 static bool prepare(struct run *run, struct error *error)
 {
     struct settings *settings = &run->settings;
     if (!settings->record)
         settings->record = text_from_environment("JOULES_RECORD");
-    if (!output_check(settings->output, error))
+    if (!output_check(settings->output, error) ||
+        !counters_parse(&run->counters, settings->counters, error))
         return false;
     prepare_events(run);
     struct meter_options options = settings_for_meter(settings);
@@ -113,8 +132,8 @@ static bool prepare(struct run *run, struct error *error)
     run->meter = quiet_meter_open(&options, error);
     if (!run->meter || (settings->strict && !check_strict(run->meter, error)))
         return false;
-    if (settings->record)
-        meter_hurry(run->meter);
+    if (!prepare_metrics(run, error))
+        return false;
     /* The estimate follows descendants, and would lose those whose parent ends first. */
     if (run->meter->coverage.estimated)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -132,13 +151,33 @@ static bool prepare(struct run *run, struct error *error)
     return run->recorder != NULL;
 }
 
+static struct snapshot *begin_span(struct run *run, struct span *span)
+{
+    struct snapshot *start = recorder_begin_span(run->recorder, span);
+    counters_mark(&run->counters, span->start_ns);
+    return start;
+}
+
+static void end_span(struct run *run, struct span *span, struct snapshot *start)
+{
+    counters_settle(&run->counters);
+    struct snapshot *end = recorder_end_span(run->recorder, span);
+    counters_mark(&run->counters, span->end_ns);
+    meter_refresh_levels(run->meter);
+    live_add(&run->live, run->meter, span, start, end);
+}
+
+static void follow(void *counters, pid_t process)
+{
+    counters_follow(counters, process);
+}
+
 static void measure_idle(struct run *run)
 {
     struct span span = {.number = 0};
-    struct snapshot *start = recorder_begin_span(run->recorder, &span);
+    struct snapshot *start = begin_span(run, &span);
     clock_sleep_ns(run->settings.idle_ns);
-    struct snapshot *end = recorder_end_span(run->recorder, &span);
-    live_add(&run->live, run->meter, &span, start, end);
+    end_span(run, &span, start);
 }
 
 /* A pipe that is closed and empty is the same for every run. */
@@ -162,12 +201,11 @@ static bool measure_runs(struct run *run, struct child *child, int *status, stru
         if (number > 1 && input_start >= 0)
             lseek(STDIN_FILENO, input_start, SEEK_SET);
         struct span span = {.number = (int64_t)number};
-        struct snapshot *start = recorder_begin_span(run->recorder, &span);
+        struct snapshot *start = begin_span(run, &span);
         bool started = child_run(child, run->settings.operands, status, error);
         span.exit_status = *status;
         span.interrupted = child_interrupted(child);
-        struct snapshot *end = recorder_end_span(run->recorder, &span);
-        live_add(&run->live, run->meter, &span, start, end);
+        end_span(run, &span, start);
         if (!started && number == 1)
             return false;
         if (!started)
@@ -257,9 +295,12 @@ static int measure(struct run *run)
         measure_idle(run);
     struct child child;
     child_prepare(&child);
+    child.before_exec = run->counters.count > 0 ? follow : NULL;
+    child.context = &run->counters;
     bool ran = measure_runs(run, &child, &status, &error);
     stop_recorder(run);
     meter_explain_failures(run->meter, &run->troubles);
+    notes_merge(&run->troubles, &run->counters.troubles);
     child_finish(&child);
     return ran ? finish(run, status) : complain(status, "%s", error.message);
 }
@@ -278,6 +319,7 @@ int command_run(int count, char **arguments)
     if (run.descriptor >= 0)
         close(run.descriptor);
     meter_close(run.meter);
+    counters_free(&run.counters);
     pool_destroy(&run.pool);
     live_free(&run.live);
     notes_free(&run.troubles);

@@ -192,6 +192,8 @@ static void *run(void *argument)
             continue;
         if (lane->slow)
             poll_slowly(lane);
+        else if (lane->follower)
+            metric_lane_tick(lane->follower, lane_poll(lane));
         else
             lane_poll(lane);
         /* Keep to the beat, but do not make up for polls that were missed. */

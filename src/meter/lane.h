@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "meter/metric_lane.h"
 #include "meter/track.h"
 #include "sensor/sensor.h"
 
@@ -44,7 +45,8 @@ struct lane {
     int64_t suspended_ns;
     bool keeps_samples;
     struct samples samples;
-    struct trouble trouble; /* of a slow sensor's latest failure */
+    struct trouble trouble;       /* of a slow sensor's latest failure */
+    struct metric_lane *follower; /* reads on this lane's ticks; may be NULL */
 
     pthread_t thread;
     bool running;

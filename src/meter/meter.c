@@ -29,7 +29,10 @@ void meter_close(struct meter *meter)
         return;
     for (size_t i = 0; i < meter->lane_count && meter->generation == fork_generation(); i++)
         lane_destroy(meter->lanes[i]);
+    for (size_t i = 0; i < meter->metric_lane_count && meter->generation == fork_generation(); i++)
+        metric_lane_destroy(meter->metric_lanes[i]);
     free(meter->lanes);
+    free(meter->metric_lanes);
     inventory_free(&meter->inventory);
     free(meter);
 }
@@ -45,6 +48,7 @@ struct meter *meter_open_found(struct discovery *found, int64_t interval_ns, str
     static _Atomic uint64_t opened;
     meter->serial = ++opened;
     meter->generation = fork_generation();
+    meter->interval_ns = interval_ns;
     if (enrol_sensors(meter, found, interval_ns, error))
         return meter;
     meter_close(meter);
@@ -136,16 +140,23 @@ void meter_learn_power(struct meter *meter)
     }
 }
 
+static void change_interval(struct meter *meter, int64_t interval_ns)
+{
+    if (meter->interval_chosen)
+        return;
+    meter->interval_ns = interval_ns;
+    for (size_t i = 0; i < meter->lane_count; i++)
+        lane_set_interval(meter->lanes[i], interval_ns);
+}
+
 void meter_hurry(struct meter *meter)
 {
-    for (size_t i = 0; i < meter->lane_count && !meter->interval_chosen; i++)
-        lane_set_interval(meter->lanes[i], RECORDING_INTERVAL_NS);
+    change_interval(meter, RECORDING_INTERVAL_NS);
 }
 
 void meter_relax(struct meter *meter)
 {
-    for (size_t i = 0; i < meter->lane_count && !meter->interval_chosen; i++)
-        lane_set_interval(meter->lanes[i], DEFAULT_INTERVAL_NS);
+    change_interval(meter, DEFAULT_INTERVAL_NS);
 }
 
 struct snapshot *meter_snapshot(struct meter *meter, struct error *error)

@@ -21,6 +21,9 @@ struct meter {
     struct coverage coverage;
     struct lane **lanes;
     size_t lane_count;
+    struct metric_lane **metric_lanes;
+    size_t metric_lane_count;
+    _Atomic int64_t interval_ns;
     bool interval_chosen; /* by the user */
     unsigned generation;
     uint64_t serial; /* unlike its address, never that of an earlier meter */

@@ -43,6 +43,13 @@ static void take_samples(struct recorder *recorder)
             writer_add_sample(&recorder->writer, samples->items[i].channel,
                               &samples->items[i].reading);
     }
+    for (size_t lane = 0; lane < recorder->meter->metric_lane_count; lane++) {
+        struct metric_samples samples = metric_lane_take(recorder->meter->metric_lanes[lane]);
+        for (size_t i = 0; i < samples.count; i++)
+            writer_add_metric(&recorder->writer, samples.items[i].metric,
+                              &samples.items[i].reading);
+        free(samples.items);
+    }
 }
 
 /* Returns whether the recorder is to stop. */

@@ -18,6 +18,7 @@ struct metric {
 struct metric_reading {
     int64_t time_ns;
     bool known;
+    bool lacking; /* the device has no such level, so it is not worth recording */
     int64_t value;
     /* Running sums, for a counter that takes turns with others. Equal while it does not. */
     int64_t enabled_ns;
