@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
 from gpu.rig import Card, CheckError, Json, Rig
 
@@ -10,6 +11,20 @@ from gpu.rig import Card, CheckError, Json, Rig
 TOLERANCE = 0.05
 LEAST_RISE = 1.2
 INTERVALS_MS = [1, 10, 100, 1000]
+
+# For each metric: nvidia-smi's field, its unit in ours, and how far apart the means may be in it.
+LEVELS = {
+    "clock": ("clocks.sm", 1e6, 60),
+    "memory_clock": ("clocks.mem", 1e6, 60),
+    "temperature": ("temperature.gpu", 1, 2),
+    "utilisation": ("utilization.gpu", 0.01, 10),
+    "memory_utilisation": ("utilization.memory", 0.01, 10),
+}
+# In the order of their bits.
+REASONS = ["idle", "clock_setting", "power_cap", "hardware_slowdown", "sync_boost", "thermal"]
+REASONS += ["hardware_thermal", "power_brake", "display_clock", "board_limit", "reliability"]
+REASONS_FIELD = "clocks_throttle_reasons.active"
+SHARE_TOLERANCE = 0.25
 
 
 @dataclass
@@ -69,7 +84,7 @@ def power(rig: Rig, card: Card) -> Iterator[Row]:
 
     def measure(name: str) -> tuple[Row, float]:
         rig.settle()
-        summary, samples = rig.measure(name, sampling=card)
+        summary, samples = rig.measure(name, sampling=lambda: rig.watts(card))
         channel = channel_with(summary, card.uuid)
         watts = fmean(samples)
         return compare(name, channel, summary["seconds"], watts, "nvidia-smi"), watts
@@ -112,8 +127,57 @@ def polling(rig: Rig, card: Card) -> Iterator[Row]:
             yield row
 
 
+def compare_level(check: str, value: float | None, texts: list[str]) -> Row:
+    source, unit, allowed = LEVELS[check]
+    known = [float(text) for text in texts if text.isdigit()]
+    if value is None or not known:
+        neither = value is None and not known
+        return Row(check, "n/a" if neither else "FAIL", notes=[] if neither else ["one lacks it"])
+    difference = value / unit - fmean(known)
+    return Row(
+        check,
+        verdict(abs(difference) <= allowed),
+        f"{value / unit:.1f}",
+        f"{fmean(known):.1f} {source}",
+        f"{difference:+.1f} (limit {allowed})",
+    )
+
+
+def compare_reasons(check: str, values: Json, texts: list[str]) -> Row:
+    """Holds the share of the time for which each reason was given against nvidia-smi's."""
+    masks = [int(text, 16) for text in texts if text.startswith("0x")]
+    ours = {name: values.get(f"throttle.{name}") for name in REASONS}
+    recorded = any(share is not None for share in ours.values())
+    if not masks or not recorded:
+        return Row(check, "FAIL" if masks or recorded else "n/a")
+    theirs = {name: fmean(mask >> bit & 1 for mask in masks) for bit, name in enumerate(REASONS)}
+    worst = max(abs((ours[name] or 0) - theirs[name]) for name in REASONS)
+    figure, reference = (
+        ", ".join(f"{name} {share:.0%}" for name, share in shares.items() if share) or "none"
+        for shares in (ours, theirs)
+    )
+    difference = f"{worst:.0%} (limit {SHARE_TOLERANCE:.0%})"
+    return Row(check, verdict(worst <= SHARE_TOLERANCE), figure, reference, difference)
+
+
+def levels(rig: Rig, card: Card) -> Iterator[Row]:
+    """Clocks, temperature, utilisation and throttle reasons agree with nvidia-smi, under load."""
+    fields = [source for source, _, _ in LEVELS.values()] + [REASONS_FIELD]
+    with rig.load(), TemporaryDirectory() as directory:
+        rig.settle()
+        summary, samples = rig.measure(
+            "levels", "--record", directory, sampling=lambda: rig.query(card.uuid, *fields)
+        )
+    prefix = channel_with(summary, card.uuid)["name"] + "."
+    values = {metric["name"].removeprefix(prefix): metric["value"] for metric in summary["metrics"]}
+    for column, name in enumerate(LEVELS):
+        yield compare_level(name, values.get(name), [sample[column] for sample in samples])
+    yield compare_reasons("throttle reasons", values, [sample[-1] for sample in samples])
+
+
 CHECKS: dict[str, Callable[[Rig, Card], Iterator[Row]]] = {
     "identity": identity,
     "power": power,
     "polling": polling,
+    "levels": levels,
 }

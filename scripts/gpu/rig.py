@@ -5,13 +5,14 @@ import os
 import select
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 Json = dict[str, Any]
+Sample = TypeVar("Sample")
 
 # Leaves time to write the results within 8 minutes.
 TIME_LIMIT_SECONDS = 450
@@ -112,20 +113,20 @@ class Rig:
         return listed
 
     def measure(
-        self, name: str, *options: str, sampling: Card | None = None
-    ) -> tuple[Json, list[float]]:
-        """The summary of one run, and the watts that nvidia-smi gave for a card meanwhile."""
+        self, name: str, *options: str, sampling: Callable[[], Sample] | None = None
+    ) -> tuple[Json, list[Sample]]:
+        """The summary of one run, and what `sampling` had from nvidia-smi meanwhile."""
         command = ["run", "--json", *options, "--", "sleep", str(self.seconds)]
-        samples: list[float] = []
+        samples: list[Sample] = []
         with self.start(self.kit / "bin/joules", *command) as process:
             end = time.monotonic() + self.seconds
             while sampling and (not samples or time.monotonic() < end):
-                samples.append(self.watts(sampling))
+                samples.append(sampling())
                 time.sleep(SAMPLE_PAUSE_SECONDS)
             errors = self.finish(process, "joules run")[1]
         try:
             summary: Json = json.loads(errors)
         except json.JSONDecodeError as error:
             raise CheckError(f"joules run wrote more than its summary: {errors[:300]}") from error
-        self.raw[name] = {"options": options, "summary": summary, "nvidia_smi_watts": samples}
+        self.raw[name] = {"options": options, "summary": summary, "nvidia_smi": samples}
         return summary, samples

@@ -121,8 +121,8 @@ static bool check_name(const struct counter_name *name, struct unavailable *entr
         return refuse(entry, "this CPU lacks it, or libpfm4 does not know this CPU; another has it",
                       name->detail, "see perf list for this CPU's counters");
     case COUNTER_OUTSIDE_CORES:
-        return refuse(entry, "it counts outside the cores, so it cannot follow a command",
-                      name->detail, "count it for the whole host with perf stat -a");
+        return refuse(entry, "it counts outside the cores, so it cannot follow a command", NULL,
+                      "count it for the whole host with perf stat -a");
     case COUNTER_MALFORMED:
         return refuse(entry, "libpfm4 cannot encode it", name->detail,
                       "check what follows the event's name against perf list");

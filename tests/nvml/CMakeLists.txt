@@ -34,6 +34,8 @@ add_standin(old nvidia-ml nvml.c script_* nvmlErrorString nvmlDeviceGetHandleByU
             nvmlDeviceGetFieldValues *Mig* *Clock* *Temperature *Rates)
 
 add_executable(nvml_abi abi.c)
+# Drivers that are still in use have only the functions that the header now deprecates.
+target_compile_options(nvml_abi PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(nvml_abi PRIVATE joules_core standin_current_nvidia-ml)
 
 foreach(program fork short_region)

@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from scripted import NOT_SUPPORTED
+from scripted import LEVELS, NOT_SUPPORTED
 from support import BUILD, SOURCE
 
 SCRIPT = SOURCE / "scripts/gpu-check"
 POLLING = [f"polling at {interval} ms" for interval in (1, 10, 100, 1000)]
+MEANS = ["clock", "memory_clock", "temperature", "utilisation", "memory_utilisation"]
 
 
 @pytest.fixture
@@ -32,17 +33,18 @@ def gpu_check(joules, nvml, tmp_path):
 
 def test_a_sound_card_passes(gpu_check, nvml, tmp_path):
     nvml.card(50)
-    card = nvml.card(80, load_watts=420)
+    card = nvml.card(80, load_watts=420, **LEVELS)
     nvml.set(cuda_card=card.index)
     text, verdicts = gpu_check("--seconds", "1", env={"CUDA_VISIBLE_DEVICES": "1"})
     checks = ["card in total", "power, idle", "power, loaded", "load raises power", *POLLING]
+    checks += [*MEANS, "throttle reasons"]
     assert verdicts == dict.fromkeys(checks, "ok")
     assert f"NVIDIA H100 80GB HBM3, driver 580.00.00, {card.uuid}" in text
     assert "80.0 W nvidia-smi" in text
     assert "500.0 W nvidia-smi" in text
     assert (tmp_path / "out/gpu-check.txt").read_text() in text
     raw = json.loads((tmp_path / "out/gpu-check.json").read_text())["raw"]
-    assert set(raw["power, loaded"]["nvidia_smi_watts"]) == {500}
+    assert set(raw["power, loaded"]["nvidia_smi"]) == {500}
     assert card.calls("energy") > 200, "the fast intervals were not used"
 
 
@@ -57,6 +59,15 @@ def test_it_fails_if_nvidia_smi_disagrees_or_the_load_does_nothing(gpu_check, nv
     arguments = ["--only", "power", "--seconds", "0.5"]
     _, verdicts = gpu_check(*arguments, status=1, env={"NVIDIA_SMI_GAIN": "3"})
     assert verdicts == dict.fromkeys(["power, idle", "power, loaded", "load raises power"], "FAIL")
+
+
+def test_it_fails_if_the_levels_disagree_but_not_for_those_that_the_card_lacks(gpu_check, nvml):
+    card = nvml.card(80, **LEVELS, rates=NOT_SUPPORTED)
+    card.set(known_reasons=1)
+    arguments = ["--only", "levels", "--seconds", "0.4"]
+    _, verdicts = gpu_check(*arguments, status=1, env={"NVIDIA_SMI_GAIN": "2"})
+    failed = dict.fromkeys([*MEANS[:3], "throttle reasons"], "FAIL")
+    assert verdicts == failed | dict.fromkeys(MEANS[3:], "n/a")
 
 
 @pytest.mark.parametrize(
