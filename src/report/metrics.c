@@ -152,6 +152,8 @@ static void describe(struct summary_metric *entry, const struct metric_stream *s
         notes_add(&entry->notes, "%s", metric->note);
     if (!stream->steps)
         notes_add(&entry->notes, metric->counted ? "it was never counted" : "it was never read");
+    else if (stream->unknown_seconds > 0 && metric->counted)
+        notes_add(&entry->notes, "a part of the command was not counted");
     else if (stream->unknown_seconds > 0)
         notes_add(&entry->notes, "%.3g s went unobserved", stream->unknown_seconds);
     if (stream->host->cut_short)
@@ -178,7 +180,8 @@ static bool keep(struct summary *summary, const struct profile *profile,
                                      .correlation_seconds = NAN};
     text_set(entry->host, sizeof entry->host, "%s", profile->host->parts->header.host);
     bool counted = entry->metric.counted;
-    if (stream->steps) {
+    /* A count falls where it was lost, and that may have happened at any time before. */
+    if (stream->steps && !(counted && stream->unknown_seconds > 0)) {
         entry->value = counted ? summary_per_run(summary, stream->amount)
                                : stream->amount / stream->known_seconds;
         correlate(entry, profile, stream,
@@ -229,8 +232,8 @@ bool metrics_add_share(struct summary *summary, struct summary_region *region,
     if (!share && !(share = ARRAY_ADD(region->metrics, region->metric_count)))
         return false;
     share->number = number;
-    share->amount +=
-        account_is_resolved(account) && !(account->doubts & DOUBT_GAP) ? account->joules : NAN;
+    bool known = !(account->doubts & DOUBT_GAP) && !isnan(summary->metrics[number].value);
+    share->amount += known && account_is_resolved(account) ? account->joules : NAN;
     share->seconds += ns_to_seconds(account->covered_ns);
     return true;
 }
