@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -25,6 +27,7 @@ void child_prepare(struct child *child)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_on_child);
     child->interrupted = false;
     child->before_exec = NULL;
+    child->user_ns = 0;
 }
 
 static void note_signal(struct child *child, int number)
@@ -56,9 +59,13 @@ static int await(struct child *child, pid_t process)
             continue;
         }
         int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended == process)
-                return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        struct rusage usage;
+        for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+            if (ended != process)
+                continue;
+            child->user_ns =
+                usage.ru_utime.tv_sec * SECOND_NS + usage.ru_utime.tv_usec * MICROSECOND_NS;
+            return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
         }
     }
 }

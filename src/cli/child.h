@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -14,6 +15,7 @@ struct child {
     /* If it is set after child_prepare, each new process waits with its exec until it returns. */
     void (*before_exec)(void *context, pid_t process);
     void *context;
+    int64_t user_ns; /* the latest run's CPU time in user mode, with that of its children */
 };
 
 /* Fails, with the status 126 or 127, if there is plainly no such program to run. */

@@ -120,20 +120,23 @@ void counters_follow(struct counters *counters, pid_t process)
             notes_add(&counters->troubles, "counters: %s is unknown: cannot follow the command: %s",
                       counters->metrics[i].name, strerror(code));
     }
-    if (counters->lane)
-        metric_lane_resume(counters->lane);
+    witness_follow(&counters->witness, process);
+    metric_lane_resume(counters->lane);
 }
 
-void counters_settle(struct counters *counters)
+void counters_settle(struct counters *counters, int64_t user_ns)
 {
-    if (counters->lane)
-        metric_lane_pause(counters->lane);
-    for (size_t i = 0; i < counters->count; i++) {
-        bool was_open = counters->items[i].files.count > 0;
-        if (!counter_settle(&counters->items[i]) && was_open)
-            notes_add(&counters->troubles, "counters: the kernel did not count the command; it "
-                                           "counts no program that is setuid or has capabilities");
-    }
+    if (!counters->lane)
+        return;
+    metric_lane_pause(counters->lane);
+    bool lost = witness_settle(&counters->witness, user_ns);
+    if (lost)
+        notes_add(&counters->troubles,
+                  "counters: they are unknown, as the kernel stopped counting at a program that is "
+                  "setuid, has capabilities or cannot be read; run joules inside that program, as "
+                  "in sudo joules run");
+    for (size_t i = 0; i < counters->count; i++)
+        counter_settle(&counters->items[i], lost);
 }
 
 void counters_mark(struct counters *counters, int64_t time_ns)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "meter/meter.h"
-#include "sensor/counter.h"
+#include "sensor/counter_witness.h"
 
 /* A zeroed struct has none, and then nothing here does anything. */
 struct counters {
@@ -13,6 +13,7 @@ struct counters {
     struct counter *items;
     struct metric *metrics;
     size_t count;
+    struct witness witness;
     struct metric_lane *lane;
     struct notes troubles;
 };
@@ -25,7 +26,9 @@ bool counters_open(struct counters *counters, struct meter *meter, struct error 
 
 /* Counts a process that has yet to exec, and all that it starts, until counters_settle. */
 void counters_follow(struct counters *counters, pid_t process);
-void counters_settle(struct counters *counters);
+
+/* `user_ns` is the CPU time that the kernel gave for the process when it ended. */
+void counters_settle(struct counters *counters, int64_t user_ns);
 
 /* Records the counts at a span's start or end, when no process is followed. */
 void counters_mark(struct counters *counters, int64_t time_ns);

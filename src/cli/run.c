@@ -160,7 +160,6 @@ static struct snapshot *begin_span(struct run *run, struct span *span)
 
 static void end_span(struct run *run, struct span *span, struct snapshot *start)
 {
-    counters_settle(&run->counters);
     struct snapshot *end = recorder_end_span(run->recorder, span);
     counters_mark(&run->counters, span->end_ns);
     meter_refresh_levels(run->meter);
@@ -203,6 +202,7 @@ static bool measure_runs(struct run *run, struct child *child, int *status, stru
         struct span span = {.number = (int64_t)number};
         struct snapshot *start = begin_span(run, &span);
         bool started = child_run(child, run->settings.operands, status, error);
+        counters_settle(&run->counters, child->user_ns);
         span.exit_status = *status;
         span.interrupted = child_interrupted(child);
         end_span(run, &span, start);

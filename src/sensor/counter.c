@@ -240,7 +240,7 @@ static bool refresh(struct counter *counter)
         sum.value += part.value;
         sum.running_ns += part.running_ns;
     }
-    /* It is not enabled before the exec, and the kernel drops it at that of a setuid program. */
+    /* It is not enabled before the exec. */
     if (enabled_ns == 0)
         return false;
     sum.waited_ns = greater_ns(counter->latest.waited_ns, enabled_ns - sum.running_ns);
@@ -259,17 +259,16 @@ void counter_read(struct counter *counter, struct metric_reading *reading)
         reading->running_ns + counter->earlier.waited_ns + counter->latest.waited_ns;
 }
 
-bool counter_settle(struct counter *counter)
+void counter_settle(struct counter *counter, bool lost)
 {
     if (!counter->following)
-        return true;
-    bool known = refresh(counter);
+        return;
+    bool known = !lost && refresh(counter);
     close_files(&counter->files);
     /* A reader bridges failed readings. It takes a count that falls as unknown for that time. */
-    counter->earlier.value += counter->latest.value - !known;
+    counter->earlier.value += known ? counter->latest.value : -1;
     counter->earlier.running_ns += counter->latest.running_ns;
     counter->earlier.waited_ns += counter->latest.waited_ns;
     counter->latest = (struct count){0};
     counter->following = false;
-    return known;
 }

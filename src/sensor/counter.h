@@ -50,5 +50,5 @@ int counter_follow(struct counter *counter, pid_t process);
 /* Gives the sum over all runs. */
 void counter_read(struct counter *counter, struct metric_reading *reading);
 
-/* Keeps the run's count as it is now. Returns false if that is unknown. */
-bool counter_settle(struct counter *counter);
+/* Ends the run with its count as it is now, or as unknown if it is `lost`. */
+void counter_settle(struct counter *counter, bool lost);

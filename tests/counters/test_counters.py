@@ -130,6 +130,23 @@ def test_a_user_without_rights_gets_user_mode_and_is_told(joules):
     assert not run.metrics["task-clock"].get("note")
 
 
+@pytest.mark.skipif(PARANOID > 2, reason="the kernel allows users no counters")
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["./sh", "-c", ":"],
+        ["sh", "-c", "sleep 0.1; ./sh -c 'while [ $((i+=1)) != 200000 ]; do :; done'"],
+    ],
+    ids=["itself", "its child"],
+)
+def test_a_program_that_the_kernel_will_not_count_is_unknown_and_not_0(joules, command):
+    # The kernel treats a program that its user may not read like a setuid one.
+    Path(shutil.copy(shutil.which("sh"), joules.directory / "sh")).chmod(0o111)
+    run = Recorded(joules, "--counters", "faults", *command, through=AS_USER)
+    assert run.reported("faults")["value"] is None
+    assert "setuid" in " ".join(run.summary["notes"])
+
+
 def test_the_command_inherits_nothing_more(joules):
     script = "ls /proc/$$/fd; env | grep -v JOULES_EVENTS | sort"
     plain = joules("run", "sh", "-c", script).stdout

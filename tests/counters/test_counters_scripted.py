@@ -90,13 +90,10 @@ def test_a_containers_filter_is_named(scripted, code):
     assert "in a container" in scripted("cs", [SWITCHES], "true", PERF_DENY=code).refusals()["cs"]
 
 
-@pytest.mark.parametrize(
-    ("settings", "note"), [({}, "setuid"), ({"PERF_DENY_OTHERS": errno.EACCES}, "cannot follow")]
-)
-def test_a_command_that_was_not_counted_is_unknown_and_not_0(scripted, settings, note):
-    run = scripted("faults", [FAULTS], "sleep 0.05", **settings)
+def test_a_command_that_cannot_be_followed_is_unknown_and_not_0(scripted):
+    run = scripted("faults", [FAULTS], "sleep 0.05", PERF_DENY_OTHERS=errno.EACCES)
     assert run.reported("faults")["value"] is None
-    assert note in " ".join(run.summary["notes"])
+    assert "cannot follow" in " ".join(run.summary["notes"])
 
 
 def test_slow_counters_leave_power_its_ticks(scripted):
