@@ -1,4 +1,6 @@
 /* One table, with a row for each figure. Columns may be added at the end, and are never removed. */
+#include "report/csv.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -29,7 +31,7 @@ static const char summary_header[] = "kind,host,name,calls,seconds,joules,low,hi
                                      "value,unit,notes,metric\n";
 
 /* A spreadsheet would run a text that starts like a formula, so it gets an apostrophe. */
-static void put_text(FILE *stream, const char *text, char end)
+void csv_put_text(FILE *stream, const char *text, char end)
 {
     text = text ? text : "";
     bool quoted = strpbrk(text, ",;\"\n\r\t") != NULL;
@@ -47,7 +49,7 @@ static void put_text(FILE *stream, const char *text, char end)
     fputc(end, stream);
 }
 
-static void put_number(FILE *stream, double value)
+void csv_put_number(FILE *stream, double value)
 {
     if (isfinite(value))
         fprintf(stream, "%.12g", value);
@@ -73,26 +75,26 @@ static struct row new_row(const char *kind, const char *name, const struct summa
 static void put_row(FILE *stream, const struct row *row)
 {
     const struct figure *figure = row->figure;
-    put_text(stream, row->kind, ',');
-    put_text(stream, row->host, ',');
-    put_text(stream, row->name, ',');
-    put_number(stream, row->calls);
-    put_number(stream, row->seconds);
-    put_number(stream, figure ? figure->joules : NAN);
-    put_number(stream, figure ? figure->low : NAN);
-    put_number(stream, figure ? figure->high : NAN);
-    put_text(stream, figure ? interval_name(figure->interval) : NULL, ',');
-    put_number(stream, figure ? figure->watts : NAN);
-    put_text(stream, row->method, ',');
-    put_text(stream, row->source, ',');
-    put_text(stream, row->in_total, ',');
-    put_text(stream, figure ? flag(figure->complete) : row->complete, ',');
-    put_text(stream, row->missing, ',');
-    put_number(stream, row->above_idle_joules);
-    put_number(stream, row->value);
-    put_text(stream, row->unit, ',');
-    put_text(stream, row->notes, ',');
-    put_text(stream, row->metric, '\n');
+    csv_put_text(stream, row->kind, ',');
+    csv_put_text(stream, row->host, ',');
+    csv_put_text(stream, row->name, ',');
+    csv_put_number(stream, row->calls);
+    csv_put_number(stream, row->seconds);
+    csv_put_number(stream, figure ? figure->joules : NAN);
+    csv_put_number(stream, figure ? figure->low : NAN);
+    csv_put_number(stream, figure ? figure->high : NAN);
+    csv_put_text(stream, figure ? interval_name(figure->interval) : NULL, ',');
+    csv_put_number(stream, figure ? figure->watts : NAN);
+    csv_put_text(stream, row->method, ',');
+    csv_put_text(stream, row->source, ',');
+    csv_put_text(stream, row->in_total, ',');
+    csv_put_text(stream, figure ? flag(figure->complete) : row->complete, ',');
+    csv_put_text(stream, row->missing, ',');
+    csv_put_number(stream, row->above_idle_joules);
+    csv_put_number(stream, row->value);
+    csv_put_text(stream, row->unit, ',');
+    csv_put_text(stream, row->notes, ',');
+    csv_put_text(stream, row->metric, '\n');
 }
 
 static void put_total(FILE *stream, const struct summary *summary)
@@ -270,7 +272,7 @@ static bool write_summary(FILE *stream, const struct summary *summary)
 static void put_texts(FILE *stream, const char *const texts[8])
 {
     for (size_t i = 0; i < 8; i++)
-        put_text(stream, texts[i], i < 7 ? ',' : '\n');
+        csv_put_text(stream, texts[i], i < 7 ? ',' : '\n');
 }
 
 static bool write_inventory(FILE *stream, const struct inventory *inventory,
