@@ -33,12 +33,12 @@ static const struct {
     struct option option;
     unsigned subcommands;
 } all_options[] = {
-    {{"help", no_argument, NULL, 'h'}, FOR_ALL | FOR_WATCH},
-    {{"format", required_argument, NULL, 'f'}, FOR_ALL},
+    {{"help", no_argument, NULL, 'h'}, FOR_ALL | FOR_WATCH | FOR_EXPORT},
+    {{"format", required_argument, NULL, 'f'}, FOR_ALL | FOR_EXPORT},
     {{"json", no_argument, NULL, OPTION_JSON}, FOR_ALL},
-    {{"output", required_argument, NULL, 'o'}, FOR_ALL},
+    {{"output", required_argument, NULL, 'o'}, FOR_ALL | FOR_EXPORT},
     {{"sensor", required_argument, NULL, 's'}, FOR_LIST | FOR_RUN | FOR_WATCH},
-    {{"interval", required_argument, NULL, 'i'}, FOR_RUN | FOR_WATCH},
+    {{"interval", required_argument, NULL, 'i'}, FOR_RUN | FOR_WATCH | FOR_EXPORT},
     {{"count", required_argument, NULL, 'n'}, FOR_WATCH},
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
     {{"counters", required_argument, NULL, OPTION_COUNTERS}, FOR_RUN},
@@ -229,12 +229,14 @@ bool settings_parse(struct settings *settings, enum subcommand subcommand, int c
     for (int option; (option = getopt_long(count, arguments, letters, options, NULL)) != -1;) {
         if (option == '?' || option == ':')
             return refuse(option, arguments, arguments[optind - 1], error);
-        if (!apply(settings, option, arguments, error))
+        if (subcommand == FOR_EXPORT && option == 'f')
+            settings->export_format = optarg;
+        else if (!apply(settings, option, arguments, error))
             return false;
     }
     settings->operands = arguments + optind;
     settings->operand_count = (size_t)(count - optind);
-    return settings->format || imply_format(settings, error);
+    return subcommand == FOR_EXPORT || settings->format || imply_format(settings, error);
 }
 
 struct meter_options settings_for_meter(const struct settings *settings)

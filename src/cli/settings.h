@@ -10,6 +10,7 @@ enum subcommand {
     FOR_RUN = 2,
     FOR_REPORT = 4,
     FOR_WATCH = 8,
+    FOR_EXPORT = 16,
 };
 
 struct settings {
@@ -21,6 +22,7 @@ struct settings {
     bool force;
     bool strict;
     const struct format *format;
+    const char *export_format; /* its name, or NULL */
     const char *output;
     size_t repeat;   /* 0 if it was not given */
     size_t count;    /* 0 if it was not given */
