@@ -1,0 +1,167 @@
+"""Every format keeps each channel's energy, at its time."""
+
+import random
+
+import jrec
+import pytest
+from exported import MS, READERS, START_NS, UNIX_SECONDS, channel, counter, table, write
+from pytest import approx
+from support import actor
+
+every_format = pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+
+
+def spiky(ms):
+    return 900 if ms == 500 else 100
+
+
+def power_readings(series, times_ms, watts):
+    with_power, with_interval = 2, 16
+    payload = jrec.unsigned(with_power | with_interval) + jrec.unsigned(START_NS + times_ms[0] * MS)
+    payload += jrec.signed(watts * 10**6) + jrec.unsigned(10 * MS)
+    for before, ms in zip(times_ms, times_ms[1:], strict=False):
+        payload += jrec.unsigned(with_power) + jrec.unsigned((ms - before) * MS) + jrec.signed(0)
+    return jrec.chunk(jrec.SAMPLES, payload, series)
+
+
+def assert_as_reported(timeline, summary):
+    for each in summary["channels"]:
+        label = " (estimated)" if each["method"] == "estimated" else ""
+        exported = timeline.joules(f"{each['host']}/{each['name']}{label}")
+        assert exported == approx(each["joules"] * len(summary.get("runs") or [1]), rel=1e-6)
+
+
+@every_format
+def test_hosts_share_one_axis_and_a_spike_survives(joules, read):
+    slow = counter(lambda ms: 200 + ms, step_ms=100)
+    write(joules, channel(0, "cpu0", counter(spiky)), channel(1, "gpu0", slow, period_ns=100 * MS))
+    other = channel(0, "cpu0", counter(lambda _: 50, start_ns=77 * 10**9))
+    write(joules, other, host="n2", start_ns=77 * 10**9, late_ms=250)
+    timeline = read(joules)
+    assert_as_reported(timeline, joules.report("run.joules"))
+    assert timeline.joules("n1/cpu0") == approx(108)
+    assert timeline.joules("n1/gpu0") == approx(650)
+    assert timeline.joules("n1/cpu0", 0.49, 0.52) == approx(11, rel=0.02)
+    assert timeline.joules("n2/cpu0", 0.25, 1.25) == approx(50)
+
+
+def test_a_dump_has_a_row_at_the_height_of_the_spike(joules):
+    write(joules, channel(0, "cpu0", counter(spiky)))
+    lines = joules("export", "run.joules", "-f", "pmt").stdout.splitlines()
+    assert f"{UNIX_SECONDS}.505000 900" in lines
+    assert len(lines) == 1 + 100 + 2
+
+
+@every_format
+@pytest.mark.parametrize("options", [(), ("-i", "700ms")])
+def test_a_gap_holds_nothing(joules, read, options):
+    times = [*range(0, 1001, 10), *range(9000, 10001, 10)]
+    gpu = channel(1, "gpu0", power_readings(1, times, 300), count_joules=0.0)
+    write(joules, channel(0, "cpu0", counter(spiky, 10000)), gpu, spans=[(1, 0, 10000)])
+    timeline = read(joules, *options)
+    assert_as_reported(timeline, joules.report("run.joules"))
+    assert timeline.joules("n1/gpu0") == approx(600)
+    assert all(end <= 1 or start >= 9 for start, end, _ in timeline.power["n1/gpu0"])
+    assert all(watts == approx(300) for _, _, watts in timeline.power["n1/gpu0"])
+
+
+@every_format
+def test_runs_and_the_idle_time_keep_their_own(joules, read):
+    watts = counter(lambda ms: 20 if ms < 300 else 100 if ms < 650 else 200)
+    write(joules, channel(0, "cpu0", watts), spans=[(0, 0, 200), (1, 400, 600), (2, 700, 1000)])
+    timeline = read(joules, "-i", "1s")
+    runs = [timeline.joules("n1/cpu0", *run) for run in [(0, 0.2), (0.4, 0.6), (0.7, 1)]]
+    assert runs == approx([4, 20, 60])
+    assert timeline.joules("n1/cpu0") == approx(84)
+    if read is not READERS["csv"]:
+        shown = [each[1:] for each in timeline.visits]
+        assert shown == [("idle", 0, 0.2), ("run 1", 0.4, 0.6), ("run 2", 0.7, 1)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("name", ["csv", "pmt", "perfetto"])
+def test_uneven_readings_with_resets_and_runs_that_cut_them(joules, name, seed):
+    dice = random.Random(seed)
+    chunks = []
+    for series, period_ms in enumerate([1, 7, 100]):
+        readings = [(START_NS - dice.randrange(MS), 10**9)]
+        while readings[-1][0] < START_NS + 1000 * MS:
+            step_ns = round(period_ms * MS * dice.uniform(0.7, 1.5))
+            count = readings[-1][1] + step_ns * dice.choice([0, *range(50, 70)]) // 1000
+            readings.append(
+                (readings[-1][0] + step_ns, count // 2 if dice.random() < 0.02 else count)
+            )
+        chunks.append(channel(series, f"cpu{series}", readings, period_ns=period_ms * MS))
+    edges = sorted(dice.uniform(0, 100) for _ in range(4))
+    spans = [(1, edges[0], 400 + edges[1]), (2, 400 + edges[2], 900 + edges[3])]
+    path = write(joules, *chunks, spans=spans)
+    timeline = READERS[name](joules, *(["-i", "13ms"] if seed % 2 else []))
+    for each in joules.report(path)["channels"]:
+        assert timeline.joules(f"n1/{each['name']}") == approx(2 * each["joules"], rel=1e-6)
+
+
+@every_format
+def test_the_estimate_of_a_real_run_is_labelled(joules, read):
+    summary = joules.run("--record", "run.joules", "--repeat", 2, *actor("+a spin=60 -a"))
+    assert summary["total"]["source"] == "estimated"
+    assert_as_reported(read(joules), joules.report("run.joules"))
+
+
+def test_the_table_tells_what_is_in_the_total(joules):
+    write(joules, channel(0, "cpu0", counter(spiky)), channel(1, "gpu0", counter(spiky), hidden=1))
+    write(joules, channel(0, "cpu0", counter(spiky), estimated=1), host="n2")
+    rows = table(joules)
+    assert rows.query("in_total == True").joules.sum() == approx(108)
+    assert set(rows.query("source == 'estimated'").host) == {"n2"}
+    assert list(rows.query("kind == 'run'").value) == [UNIX_SECONDS] * 2
+    assert "n2 has only an estimate" in joules("export", "run.joules").stderr
+
+
+def test_resampling_is_on_a_grid_and_never_finer_than_the_samples(joules):
+    slow = channel(1, "gpu0", counter(lambda ms: 200 + ms, step_ms=100), period_ns=100 * MS)
+    write(joules, channel(0, "cpu0", counter(spiky)), slow)
+    rows = table(joules, "-i", "25ms")
+    fast = rows.query("name == 'cpu0'")
+    assert list(fast.start_seconds) == approx([i * 0.025 for i in range(40)])
+    assert list(fast.watts) == approx([420 if i == 20 else 100 for i in range(40)])
+    assert list(rows.query("name == 'gpu0'").watts) == approx(list(range(200, 1200, 100)))
+
+
+def write_metrics(joules):
+    times = [START_NS + ms * MS for ms in range(0, 1001, 10)]
+    # The first reading is from before the command started, and the last from after its end.
+    outside = [times[0] - 4 * MS, *times[1:-1], times[-1] + 4 * MS]
+    cycles = [(time, 1000 * i) for i, time in enumerate(outside)]
+    clock = [(time, None if 60 < i <= 70 else 1 + i % 2 * 2) for i, time in enumerate(times)]
+    write(
+        joules,
+        channel(0, "cpu0", counter(spiky)),
+        jrec.metric(0, "cycles", cycles, counted=True),
+        jrec.metric(1, "cpu0.clock", clock, scale=1e9, unit="Hz"),
+    )
+
+
+def test_counts_add_up_and_levels_are_averaged(joules):
+    write_metrics(joules)
+    rows = table(joules, "-i", "200ms")
+    assert list(rows.query("kind == 'count'").value) == approx([20000] * 5)
+    levels = rows.query("kind == 'level'")
+    assert list(levels.start_seconds) == approx([0, 0.2, 0.4, 0.7, 0.8])
+    assert list(levels.value) == approx([2e9] * 5)
+    assert set(levels.unit) == {"Hz"}
+    (gap,) = rows.query("kind == 'gap'").itertuples()
+    assert (gap.name, gap.start_seconds, gap.end_seconds) == ("cpu0.clock", 0.6, 0.7)
+
+
+def test_metrics_in_traces(joules):
+    write_metrics(joules)
+    otf2, perfetto = READERS["otf2"](joules).metrics, READERS["perfetto"](joules).metrics
+    assert otf2["n1/cycles"]["points"][-1] == approx([1, 100000])
+    assert otf2["n1/cycles"]["mode"].endswith("ACCUMULATED_START")
+    assert otf2["n1/cpu0 power"]["mode"].endswith("ABSOLUTE_NEXT")
+    assert perfetto["n1/cycles"]["unit"] == "/s"
+    assert perfetto["n1/cycles"]["points"][5] == approx((0.05, 100000))
+    for metrics in otf2, perfetto:
+        assert metrics["n1/cpu0.clock"]["unit"] == "Hz"
+        assert [value for _, value in metrics["n1/cpu0.clock"]["points"][:2]] == [3e9, 1e9]
+        assert metrics["n1/cpu0 power"]["description"] == "measured, in the total, cpu0"
