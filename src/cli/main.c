@@ -20,6 +20,7 @@ static const char help[] =
     "  run      measure a command, like time(1)\n"
     "  watch    show each channel's power as it changes\n"
     "  report   summarise a recording\n"
+    "  export   write a recording's timeline as CSV, OTF2, a Perfetto trace or a PMT dump\n"
     "\n"
     "Examples:\n"
     "  joules list\n"
@@ -32,10 +33,8 @@ static const struct {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"list", command_list},
-    {"report", command_report},
-    {"run", command_run},
-    {"watch", command_watch},
+    {"export", command_export}, {"list", command_list},   {"report", command_report},
+    {"run", command_run},       {"watch", command_watch},
 };
 
 int complain(int status, const char *format, ...)
@@ -91,7 +90,7 @@ int main(int count, char **arguments)
     }
     return complain(
         EXIT_USAGE,
-        "unknown command '%s'; the commands are list, run, watch and report (to measure a "
+        "unknown command '%s'; the commands are list, run, watch, report and export (to measure a "
         "program: joules run -- PROGRAM)",
         name);
 }

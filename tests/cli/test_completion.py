@@ -56,6 +56,7 @@ def offers(joules, prefix):
         ("joules run --re", "--record --repeat"),
         ("joules run -s rapl:via=perf --idle 3s --st", "--strict"),
         ("joules run -f ", "text json csv"),
+        ("joules export -f ", "csv otf2 perfetto pmt"),
         ("joules list --format=j", "json"),
         ("joules watch -s power", "powersensor2 powersensor3"),
         ("joules run -o solver.", "solver.joules solver.json"),
