@@ -1,6 +1,7 @@
 """Every format keeps each channel's energy, at its time."""
 
 import random
+from itertools import pairwise
 
 import jrec
 import pytest
@@ -19,7 +20,7 @@ def power_readings(series, times_ms, watts):
     with_power, with_interval = 2, 16
     payload = jrec.unsigned(with_power | with_interval) + jrec.unsigned(START_NS + times_ms[0] * MS)
     payload += jrec.signed(watts * 10**6) + jrec.unsigned(10 * MS)
-    for before, ms in zip(times_ms, times_ms[1:], strict=False):
+    for before, ms in pairwise(times_ms):
         payload += jrec.unsigned(with_power) + jrec.unsigned((ms - before) * MS) + jrec.signed(0)
     return jrec.chunk(jrec.SAMPLES, payload, series)
 
@@ -165,3 +166,21 @@ def test_metrics_in_traces(joules):
         assert metrics["n1/cpu0.clock"]["unit"] == "Hz"
         assert [value for _, value in metrics["n1/cpu0.clock"]["points"][:2]] == [3e9, 1e9]
         assert metrics["n1/cpu0 power"]["description"] == "measured, in the total, cpu0"
+
+
+@pytest.mark.parametrize("name", ["csv", "pmt"])
+def test_a_real_run_over_a_counter(joules, machine, name):
+    machine.zone("intel-rapl:0", "package-0", watts=100)
+    joules.run("--record", "run.joules", "-i", "1ms", *actor("loop=20 [ +a sleep=10 -a ]"))
+    timeline = READERS[name](joules)
+    assert_as_reported(timeline, joules.report("run.joules"))
+    assert len(timeline.visits) == 20
+
+
+def test_time_in_two_runs_is_exported_once(joules):
+    cpu = channel(0, "cpu0", counter(spiky))
+    first_rank = write(joules, cpu, spans=[(1, 0, 600), (2, 600, 1000)])
+    first_rank.rename(first_rank.with_stem("first"))
+    write(joules, cpu, spans=[(1, 0, 400), (2, 400, 1000)])
+    assert READERS["perfetto"](joules).joules("n1/cpu0") == approx(108)
+    assert "runs overlap on n1" in joules("export", "run.joules").stderr

@@ -125,6 +125,6 @@ def test_vite_draws_regions_and_power(joules):
     assert "0 errors and 0 warnings" in vite.stdout + vite.stderr
     picture = (joules.directory / "trace.svg").read_text()
     assert all(f">{label}_" in picture for label in ["n1", "cpu0", "thread 1", "thread 2"])
-    drawn = picture.rpartition("</text>")[2]
+    drawn = "".join(re.findall(r"<g clip-path.*?</g>", picture, re.DOTALL))
     assert drawn.count("<rect") >= 4
     assert len(set(re.findall(r'<line[^>]* y1="([\d.]+)"', drawn))) >= 100

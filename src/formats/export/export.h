@@ -27,8 +27,8 @@ struct export_job {
     FILE *stream; /* of a format that is one file */
     struct export_host *hosts;
     size_t host_count;
-    char description[512]; /* what the total covers, and the command */
-    bool failed;           /* the error says why */
+    char description[2048]; /* what the total covers, and the command */
+    bool failed;            /* the error says why */
 };
 
 /* The caller frees it on failure too. */

@@ -152,10 +152,13 @@ static void start(struct archive *archive)
 static void *open_archive(struct export_job *job)
 {
     struct archive *archive = calloc(1, sizeof *archive);
+    if (!archive) {
+        fail_memory(job->error);
+        return NULL;
+    }
     /* Looking at what is there may fail, which is no failure of the job. */
     OTF2_Error_RegisterCallback(on_error, NULL);
-    if (!(archive || fail_memory(job->error)) ||
-        !site_open(&archive->site, job->path, job->error)) {
+    if (!site_open(&archive->site, job->path, job->error)) {
         free(archive);
         return NULL;
     }
