@@ -91,6 +91,7 @@ add_subdirectory(bindings/cpp)
 add_subdirectory(bindings/fortran)
 add_subdirectory(bindings/pmt)
 add_subdirectory(integrations/redfish)
+add_subdirectory(integrations/tracers)
 include(cmake/install.cmake)
 
 if(SKBUILD)
