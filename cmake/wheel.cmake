@@ -1,5 +1,5 @@
 # What a wheel holds beyond an ordinary installation. Its settings are in pyproject.toml.
-set(JOULES_JANSSON_LICENSE "" CACHE FILEPATH "Bundle Jansson in the wheel, with this licence")
+set(JOULES_BUNDLE "" CACHE PATH "A prefix whose lib/*.so.* and licenses/ go into the wheel")
 
 # A wheel holds each symbolic link as a copy.
 set_target_properties(joules PROPERTIES VERSION 0)
@@ -12,13 +12,14 @@ if(NOT TARGET joules_cli)
   install(PROGRAMS cmake/joules-left-out TYPE BIN RENAME joules)
 endif()
 
-if(JOULES_JANSSON_LICENSE)
-  file(REAL_PATH ${JANSSON_LIBRARY} jansson)
-  install(FILES ${jansson} DESTINATION lib/joules RENAME libjansson.so.4)
-  install(FILES ${JOULES_JANSSON_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/jansson
-          RENAME LICENSE)
+if(JOULES_BUNDLE)
+  install(DIRECTORY ${JOULES_BUNDLE}/lib/ DESTINATION lib/joules FILES_MATCHING PATTERN "*.so.*")
+  install(DIRECTORY ${JOULES_BUNDLE}/licenses DESTINATION ${SKBUILD_METADATA_DIR})
   set_target_properties(joules_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib/joules
                                               INSTALL_RPATH_USE_LINK_PATH OFF)
+  get_property(modules GLOBAL PROPERTY JOULES_MODULES)
+  set_property(TARGET ${modules} PROPERTY INSTALL_RPATH $ORIGIN/../joules)
+  set_property(TARGET ${modules} PROPERTY INSTALL_RPATH_USE_LINK_PATH OFF)
 endif()
 
 # The extension looks for plug-ins beside itself, and cannot tell where the prefix is.
