@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import SOURCE, channels, regions
+from support import SOURCE, by_name, channels, regions
 
 VERSION = re.search(r'JOULES_VERSION "(.*)"', (SOURCE / "include/joules.h").read_text())[1]
 WATTS = 50
@@ -30,6 +30,11 @@ with joules.measure() as m, joules.region("work"):
 print(json.dumps(m.joules))
 """
 
+# 100 W for two seconds.
+LOG = "timestamp, power.draw [W]\n" + "".join(
+    f"2024/01/02 03:04:0{second}.000, 100.00 W\n" for second in range(3)
+)
+
 
 def check_python(joules, program, python, through=()):
     measured = json.loads(joules.execute(*through, python, *program).stdout)
@@ -42,6 +47,27 @@ def check_command(joules, program, python, command, through=()):
     summary = joules.load("summary.json")
     assert channels(summary)["cpu0"]["joules"] == pytest.approx(ENERGY)
     assert regions(summary)["work"]["calls"] == 1
+
+
+def check_features(joules, program, python, command, through=()):
+    """Those that need a library each: counters, HTML, OTF2 and import."""
+    run = [*through, command, "run", "--counters", "page-faults", "--record", "run.joules"]
+    joules.execute(*run, "-o", "counted.json", "--", python, *program)
+    assert by_name(joules.load("counted.json")["metrics"])["page-faults"]["value"] > 100
+
+    joules.execute(*through, command, "report", "run.joules", "-o", "run.html")
+    page = (joules.directory / "run.html").read_text()
+    assert "dygraphs/blob/" in page
+    assert "work" in page
+
+    joules.execute(*through, command, "export", "run.joules", "-f", "otf2", "-o", "trace")
+    events = joules.execute("otf2-print", "trace/traces.otf2").stdout
+    assert re.search(r'^ENTER .*"work"', events, re.MULTILINE)
+    assert re.search(r'^METRIC .*"cpu0', events, re.MULTILINE)
+
+    (joules.directory / "log.csv").write_text(LOG)
+    imported = json.loads(joules.execute(*through, command, "report", "--json", "log.csv").stdout)
+    assert imported["total"]["joules"] == pytest.approx(200)
 
 
 def build(joules, *command):

@@ -1,6 +1,6 @@
 """The Debian package, in a minimal system that has only what apt adds for it."""
 
-from new_user import check_command, check_python, inside
+from new_user import check_command, check_features, check_python, inside
 from support import SOURCE, regions
 
 
@@ -14,6 +14,7 @@ def test_it_installs_measures_and_leaves_nothing_behind(joules, program, deb, bo
     assert list(root.glob("usr/lib/python3/dist-packages/joules/__pycache__/__init__.*.pyc"))
     check_python(joules, program, "python3", through)
     check_command(joules, program, "python3", "joules", through)
+    check_features(joules, program, "python3", "joules", through)
 
     redfish = joules.execute(*through, "joules", "run", "-s", "redfish", "true", status=125)
     assert "url=" in redfish.stderr
@@ -29,6 +30,9 @@ def test_it_installs_measures_and_leaves_nothing_behind(joules, program, deb, bo
         "doc/joules/copyright",
     ):
         assert (root / "usr/share" / path).is_file()
+    assert "dygraphs is MIT" in (root / "usr/share/doc/joules/copyright").read_text()
+    for plug_in in "libjoules_plugin.so", "libjoulesvt.so":
+        assert (library.parent / plug_in).is_file()
 
     joules.execute(*through, "dpkg", "--purge", "joules")
     assert list(root.glob("usr/**/*joules*")) == []

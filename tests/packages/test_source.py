@@ -5,7 +5,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from new_user import build, check_command, check_python, inside, pip_install
+from new_user import LOG, build, check_command, check_features, check_python, inside, pip_install
 from support import SOURCE
 
 # The plug-in has been loaded if it asks for its settings.
@@ -25,6 +25,7 @@ def test_the_sdist(joules, program, sdist):
     python, command = prefix / "bin/python", prefix / "bin/joules"
     check_python(joules, program, python)
     check_command(joules, program, python, command)
+    check_features(joules, program, python, command)
 
     assert "url=" in joules.execute(command, "run", "-s", "redfish", "true", status=125).stderr
     assert "url=" in joules.execute(python, "-c", OPEN_REDFISH, status=1).stderr
@@ -61,3 +62,21 @@ def test_with_only_a_c_compiler(joules, program, sdist, bootstrap):
     assert "The Redfish plug-in is off" in log
     refusal = joules.execute(*through, "venv/bin/joules", "run", "true", status=125).stderr
     assert "libjansson-dev" in refusal
+
+
+def test_with_only_jansson_the_other_features_name_their_packages(joules, program, sdist):
+    lacking = [f"-DJOULES_{name}_LIBRARY=OFF" for name in ("IMPORT", "COUNTERS", "OTF2")]
+    joules.environment["CMAKE_ARGS"] = " ".join([*lacking, "-DJOULES_DYGRAPHS_DIR=/absent"])
+    prefix = pip_install(joules, sdist)
+    python, command = prefix / "bin/python", prefix / "bin/joules"
+    check_command(joules, program, python, command)
+
+    run = [command, "run", "--counters", "page-faults", "--record", "run.joules", "true"]
+    assert "libpfm4-dev" in joules.execute(*run).stderr
+    (joules.directory / "log.csv").write_text(LOG)
+    for package, arguments in {
+        "libcsv-dev": "report log.csv",
+        "libjs-dygraphs": "report run.joules -o run.html",
+        "libotf2-trace-dev": "export run.joules -f otf2 -o trace",
+    }.items():
+        assert package in joules.execute(command, *arguments.split(), status=1).stderr

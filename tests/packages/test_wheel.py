@@ -5,8 +5,8 @@ import re
 import zipfile
 
 import pytest
-from new_user import VERSION, check_command, check_python, inside, pip_install
-from support import SOURCE, Joules, regions
+from new_user import VERSION, check_command, check_features, check_python, inside, pip_install
+from support import PROGRAMS, SOURCE, Joules, regions
 
 TOOLCHAIN = SOURCE / "build/toolchain"
 
@@ -37,6 +37,7 @@ def test_it_measures_with_python_3_9_on_a_system_of_only_glibc_2_28(joules, prog
     assert joules.execute(*through, python, "-c", libc).stdout == "glibc 2.28\n"
     check_python(joules, program, python, through)
     check_command(joules, program, python, prefix / "bin/joules", through)
+    check_features(joules, program, python, prefix / "bin/joules", through)
 
 
 def test_its_tags_hold(joules, wheel):
@@ -45,11 +46,47 @@ def test_its_tags_hold(joules, wheel):
     assert int(re.search(r'tag:\s+"manylinux_2_(\d+)_', audit)[1]) <= 28
 
 
-def test_jansson_comes_with_its_licence(joules, prefix):
-    libraries = joules.execute("ldd", prefix / "bin/joules").stdout
-    assert f"libjansson.so.4 => {prefix}/" in libraries
-    (licence,) = prefix.glob("lib/*/site-packages/joules-*/licenses/jansson/LICENSE")
-    assert "Permission is hereby granted" in licence.read_text()
+@pytest.mark.parametrize(
+    ("user", "library"),
+    [
+        ("bin/joules", "libjansson.so.4"),
+        ("lib/joules-modules/import.so", "libcsv.so.3"),
+        ("lib/joules-modules/counters.so", "libpfm.so.4"),
+        ("lib/joules-modules/otf2.so", "libotf2.so.10"),
+    ],
+)
+def test_it_prefers_its_own_libraries_to_the_systems(joules, prefix, user, library):
+    assert f"{library} => {prefix}/" in joules.execute("ldd", prefix / user).stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        ("jansson/LICENSE", "Permission is hereby granted"),
+        ("libcsv/COPYING.LESSER", "LESSER GENERAL PUBLIC LICENSE"),
+        ("libcsv/libcsv.c", "csv_parse"),
+        ("libpfm4/COPYING", "Permission is hereby granted"),
+        ("otf2/COPYING", "Redistribution and use"),
+        ("dygraphs/copyright", "Permission is hereby granted"),
+    ],
+)
+def test_what_it_bundles_comes_with_its_licence(prefix, file, words):
+    (licence,) = prefix.glob(f"lib/*/site-packages/joules-*/licenses/{file}")
+    assert words in licence.read_text()
+
+
+@pytest.mark.parametrize("tool", ["scorep", "vampirtrace"])
+def test_the_tracers_plug_ins_load(joules, prefix, tool):
+    env = {
+        "LD_LIBRARY_PATH": f"{prefix}/lib",
+        "SCOREP_METRIC_PLUGINS": "joules_plugin",
+        "SCOREP_METRIC_JOULES_PLUGIN": "total",
+        "VT_PLUGIN_CNTR_METRICS": "joulesvt_total",
+        "TICKS_AT_START": "1",
+        "TICKS_A_SECOND": "1e9",
+    }
+    loaded = joules.execute(PROGRAMS / "tracers/tracer_loader", tool, "true", env=env)
+    assert "sample\ttotal/energy" in loaded.stdout
 
 
 def test_it_looks_for_no_code_where_it_was_built(wheel):

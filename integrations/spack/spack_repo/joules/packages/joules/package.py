@@ -19,6 +19,8 @@ class Joules(CMakePackage):
     variant("python", default=True, description="Build the Python module")
     variant("fortran", default=False, description="Compile the Fortran module")
     variant("redfish", default=False, description="Build the plug-in that reads a BMC")
+    variant("counters", default=True, description="Record performance counters")
+    variant("otf2", default=True, description="Export to OTF2")
     variant("pmt", default=False, description="Install pmt.h and the PMT command")
 
     requires("platform=linux")
@@ -28,6 +30,8 @@ class Joules(CMakePackage):
     depends_on("cmake@3.21:", type="build")
     depends_on("jansson")
     depends_on("curl", when="+redfish")
+    depends_on("libpfm4", when="+counters")
+    depends_on("otf2@3:", when="+otf2")
     depends_on("python@3.9:", type=("build", "link", "run"), when="+python")
     extends("python", when="+python")
 
@@ -38,6 +42,9 @@ class Joules(CMakePackage):
             self.define_from_variant("JOULES_PMT", "pmt"),
             self.define("CMAKE_DISABLE_FIND_PACKAGE_CURL", self.spec.satisfies("~redfish")),
         ]
+        for module in "counters", "otf2":
+            if self.spec.satisfies(f"~{module}"):
+                arguments.append(self.define(f"JOULES_{module.upper()}_LIBRARY", False))
         if self.spec.satisfies("+python"):
             arguments.append(self.define("JOULES_PYTHON_DIR", self.spec["python"].package.platlib))
         return arguments
