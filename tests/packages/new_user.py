@@ -50,7 +50,7 @@ def check_command(joules, program, python, command, through=()):
 
 
 def check_features(joules, program, python, command, through=()):
-    """Those that need a library each: counters, HTML, OTF2 and import."""
+    """Counters, HTML and OTF2, which need a library each, and import."""
     run = [*through, command, "run", "--counters", "page-faults", "--record", "run.joules"]
     joules.execute(*run, "-o", "counted.json", "--", python, *program)
     assert by_name(joules.load("counted.json")["metrics"])["page-faults"]["value"] > 100

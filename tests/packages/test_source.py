@@ -5,7 +5,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from new_user import LOG, build, check_command, check_features, check_python, inside, pip_install
+from new_user import build, check_command, check_features, check_python, inside, pip_install
 from support import SOURCE
 
 # The plug-in has been loaded if it asks for its settings.
@@ -65,7 +65,7 @@ def test_with_only_a_c_compiler(joules, program, sdist, bootstrap):
 
 
 def test_with_only_jansson_the_other_features_name_their_packages(joules, program, sdist):
-    lacking = [f"-DJOULES_{name}_LIBRARY=OFF" for name in ("IMPORT", "COUNTERS", "OTF2")]
+    lacking = [f"-DJOULES_{name}_LIBRARY=OFF" for name in ("COUNTERS", "OTF2")]
     joules.environment["CMAKE_ARGS"] = " ".join([*lacking, "-DJOULES_DYGRAPHS_DIR=/absent"])
     prefix = pip_install(joules, sdist)
     python, command = prefix / "bin/python", prefix / "bin/joules"
@@ -73,9 +73,7 @@ def test_with_only_jansson_the_other_features_name_their_packages(joules, progra
 
     run = [command, "run", "--counters", "page-faults", "--record", "run.joules", "true"]
     assert "libpfm4-dev" in joules.execute(*run).stderr
-    (joules.directory / "log.csv").write_text(LOG)
     for package, arguments in {
-        "libcsv-dev": "report log.csv",
         "libjs-dygraphs": "report run.joules -o run.html",
         "libotf2-trace-dev": "export run.joules -f otf2 -o trace",
     }.items():

@@ -50,7 +50,6 @@ def test_its_tags_hold(joules, wheel):
     ("user", "library"),
     [
         ("bin/joules", "libjansson.so.4"),
-        ("lib/joules-modules/import.so", "libcsv.so.3"),
         ("lib/joules-modules/counters.so", "libpfm.so.4"),
         ("lib/joules-modules/otf2.so", "libotf2.so.10"),
     ],
@@ -63,8 +62,6 @@ def test_it_prefers_its_own_libraries_to_the_systems(joules, prefix, user, libra
     ("file", "words"),
     [
         ("jansson/LICENSE", "Permission is hereby granted"),
-        ("libcsv/COPYING.LESSER", "LESSER GENERAL PUBLIC LICENSE"),
-        ("libcsv/libcsv.c", "csv_parse"),
         ("libpfm4/COPYING", "Permission is hereby granted"),
         ("otf2/COPYING", "Redistribution and use"),
         ("dygraphs/copyright", "Permission is hereby granted"),
