@@ -73,8 +73,7 @@ def test_with_only_jansson_the_other_features_name_their_packages(joules, progra
 
     run = [command, "run", "--counters", "page-faults", "--record", "run.joules", "true"]
     assert "libpfm4-dev" in joules.execute(*run).stderr
-    for package, arguments in {
-        "libjs-dygraphs": "report run.joules -o run.html",
-        "libotf2-trace-dev": "export run.joules -f otf2 -o trace",
-    }.items():
-        assert package in joules.execute(command, *arguments.split(), status=1).stderr
+    page = joules.execute(command, "report", "run.joules", "-o", "run.html", status=2)
+    assert "libjs-dygraphs" in page.stderr
+    trace = joules.execute(command, "export", "run.joules", "-o", "run.otf2", status=1)
+    assert "libotf2-trace-dev" in trace.stderr
