@@ -4,7 +4,6 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/settings.h"
-#include "report/replay.h"
 
 static const char help[] =
     "Usage: joules report [OPTION]... RECORDING\n"
@@ -19,15 +18,17 @@ static bool report(const struct settings *settings, struct error *error)
 {
     struct recording recording = {0};
     struct summary summary = {0};
+    struct rendering rendering = {settings->format};
     bool ok = recording_open(&recording, settings->operands[0], error) &&
-              replay_recording(&recording, &summary, NULL, error);
+              rendering_replay(&rendering, &recording, &summary, error);
     if (ok) {
         settings_apply(settings, &summary);
         summary_finish(&summary);
         FILE *stream = output_open(settings->output, STDOUT_FILENO, error);
-        ok = stream && output_close(stream, settings->format->summary(stream, &summary),
+        ok = stream && output_close(stream, rendering_write(&rendering, stream, &summary),
                                     settings->output, error);
     }
+    rendering_free(&rendering);
     summary_free(&summary);
     recording_close(&recording);
     return ok;

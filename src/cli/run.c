@@ -17,7 +17,6 @@
 #include "recording/identity.h"
 #include "recording/recorder.h"
 #include "report/live.h"
-#include "report/replay.h"
 
 static const char help[] =
     "Usage: joules run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -234,13 +233,14 @@ static void stop_recorder(struct run *run)
               strerror(failure));
 }
 
-static bool summarise(struct run *run, struct summary *summary, struct error *error)
+static bool summarise(struct run *run, struct rendering *rendering, struct summary *summary,
+                      struct error *error)
 {
     const struct settings *settings = &run->settings;
     struct recording recording = {0};
     const char *name = settings->record ? settings->record : "the temporary recording";
     bool replayed = recording_open_descriptor(&recording, name, run->descriptor, error) &&
-                    replay_recording(&recording, summary, NULL, error);
+                    rendering_replay(rendering, &recording, summary, error);
     recording_close(&recording);
     if (!replayed && !run->recording_lost)
         notes_add(&run->troubles, "%s; the totals are whole, but regions are lost", error->message);
@@ -256,28 +256,31 @@ static bool summarise(struct run *run, struct summary *summary, struct error *er
     return true;
 }
 
-static bool write_summary(const struct summary *summary, const struct format *format,
+static bool write_summary(const struct summary *summary, const struct rendering *rendering,
                           const char *path, struct error *error)
 {
     FILE *stream = output_open(path, STDERR_FILENO, error);
-    return stream && output_close(stream, format->summary(stream, summary), path, error);
+    return stream && output_close(stream, rendering_write(rendering, stream, summary), path, error);
 }
 
 static int finish(struct run *run, int status)
 {
     const struct settings *settings = &run->settings;
     struct summary summary = {0};
+    struct rendering rendering = {settings->format};
     struct error error;
     /* On standard error, the summary's own notes say it, and JSON there must stay JSON. */
     for (size_t i = 0; settings->output && i < run->troubles.count; i++)
         complain(0, "%s", run->troubles.items[i]);
-    if (!summarise(run, &summary, &error)) {
+    if (!summarise(run, &rendering, &summary, &error)) {
         status = complain(EXIT_OWN_FAILURE, "%s", error.message);
-    } else if (!write_summary(&summary, settings->format, settings->output, &error) &&
-               settings->output) {
+    } else if (!write_summary(&summary, &rendering, settings->output, &error) && settings->output) {
         status = complain(EXIT_OWN_FAILURE, "%s; the summary follows here", error.message);
-        write_summary(&summary, settings->format, NULL, &error);
+        /* A page is of no use in a terminal. */
+        struct rendering plain = {rendering.format->viewer ? &text_format : rendering.format};
+        write_summary(&summary, &plain, NULL, &error);
     }
+    rendering_free(&rendering);
     summary_free(&summary);
     return status;
 }

@@ -52,7 +52,8 @@ static const struct {
     {{"pue", required_argument, NULL, OPTION_PUE}, FOR_RUN | FOR_REPORT},
 };
 
-static const struct format *const formats[] = {&text_format, &json_format, &csv_format};
+static const struct format *const formats[] = {&text_format, &json_format, &csv_format,
+                                               &html_format};
 
 static bool parse_format(struct settings *settings, const char *name, struct error *error)
 {
@@ -64,10 +65,10 @@ static bool parse_format(struct settings *settings, const char *name, struct err
         settings->format = formats[i];
         return true;
     }
-    return fail(error, "unknown format '%s'; the formats are text, json and csv", name);
+    return fail(error, "unknown format '%s'; the formats are text, json, csv and html", name);
 }
 
-static bool imply_format(struct settings *settings, struct error *error)
+static void imply_format(struct settings *settings)
 {
     const char *extension = settings->output ? strrchr(settings->output, '.') : NULL;
     settings->format = &text_format;
@@ -75,8 +76,16 @@ static bool imply_format(struct settings *settings, struct error *error)
         if (strcasecmp(formats[i]->extension, extension) == 0)
             settings->format = formats[i];
     }
-    return !extension || strcasecmp(extension, ".html") != 0 ||
-           fail(error, "%s: the formats are text, json and csv, and not html", settings->output);
+}
+
+static bool check_format(const struct format *format, enum subcommand subcommand,
+                         struct error *error)
+{
+    if (subcommand == FOR_LIST && !format->inventory)
+        return fail(error, "list: it has no %s; its formats are text, json and csv", format->name);
+    return !format->lacks ||
+           fail(error, "this joules was built without %s; install %s and build it again",
+                format->name, format->lacks);
 }
 
 static bool parse_count(const char *what, const char *text, int most, size_t *value,
@@ -236,7 +245,11 @@ bool settings_parse(struct settings *settings, enum subcommand subcommand, int c
     }
     settings->operands = arguments + optind;
     settings->operand_count = (size_t)(count - optind);
-    return subcommand == FOR_EXPORT || settings->format || imply_format(settings, error);
+    if (subcommand == FOR_EXPORT)
+        return true;
+    if (!settings->format)
+        imply_format(settings);
+    return check_format(settings->format, subcommand, error);
 }
 
 struct meter_options settings_for_meter(const struct settings *settings)

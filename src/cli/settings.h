@@ -49,7 +49,7 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "                        usual ones (JOULES_SENSORS); see SENSORS in joules(1)\n"
 
 #define HELP_OUTPUT                                                                                \
-    "  -f, --format FORMAT   text, json or csv\n"                                                  \
+    "  -f, --format FORMAT   text, json, csv, or for run and report, html\n"                       \
     "      --json            the same as -f json\n"                                                \
     "  -o, --output FILE     write there; its extension implies the format\n"                      \
     "  -h, --help            show this help\n"

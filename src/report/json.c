@@ -1,8 +1,9 @@
 /* Documents as JSON, through Jansson. */
+#include "report/json.h"
+
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "report/document.h"
 #include "report/render.h"
 
 static void *object(void)
@@ -62,8 +63,8 @@ static void release(void *value)
     json_decref(value);
 }
 
-static const struct maker jansson = {object, array, null, boolean, integer,
-                                     real,   text,  set,  append,  release};
+const struct maker json_maker = {object, array, null, boolean, integer,
+                                 real,   text,  set,  append,  release};
 
 static bool dump(json_t *root, FILE *stream)
 {
@@ -77,13 +78,13 @@ static bool dump(json_t *root, FILE *stream)
 
 static bool write_summary(FILE *stream, const struct summary *summary)
 {
-    return dump(document_of_summary(&jansson, summary), stream);
+    return dump(document_of_summary(&json_maker, summary), stream);
 }
 
 static bool write_inventory(FILE *stream, const struct inventory *inventory,
                             struct coverage coverage)
 {
-    return dump(document_of_inventory(&jansson, inventory, coverage), stream);
+    return dump(document_of_inventory(&json_maker, inventory, coverage), stream);
 }
 
 const struct format json_format = {"json", ".json", write_summary, write_inventory};

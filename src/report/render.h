@@ -3,7 +3,14 @@
 
 #include <stdio.h>
 
-#include "report/summary.h"
+#include "report/replay.h"
+
+/* For a format that shows the timeline too. `seen` is the observer's context. */
+struct viewer {
+    bool (*open)(struct observer *observer, const struct recording *recording);
+    bool (*write)(FILE *stream, const struct summary *summary, void *seen); /* which may be NULL */
+    void (*close)(void *seen);
+};
 
 /* These return false if memory ran out. Errors in writing are left in the stream. */
 struct format {
@@ -11,11 +18,27 @@ struct format {
     const char *extension;
     bool (*summary)(FILE *stream, const struct summary *summary);
     bool (*inventory)(FILE *stream, const struct inventory *inventory, struct coverage coverage);
+    const struct viewer *viewer; /* in place of both */
+    const char *lacks;           /* what this build would have needed for it, or NULL */
 };
 
 extern const struct format text_format;
 extern const struct format json_format;
 extern const struct format csv_format;
+extern const struct format html_format;
+
+/* A summary on its way into a format. Zero it, and set `format`. */
+struct rendering {
+    const struct format *format;
+    void *seen;
+};
+
+/* As replay_recording. A summary can be written without it, and then has no timeline. */
+bool rendering_replay(struct rendering *rendering, const struct recording *recording,
+                      struct summary *summary, struct error *error);
+bool rendering_write(const struct rendering *rendering, FILE *stream,
+                     const struct summary *summary);
+void rendering_free(struct rendering *rendering);
 
 /* What a channel's figures will rest on. */
 static inline enum method channel_method(const struct channel *channel)

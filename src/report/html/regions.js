@@ -1,0 +1,88 @@
+// The table of regions.
+
+// Each region comes before its children, so the latest one of the depth above is its parent.
+function linkRegions() {
+  const latest = [];
+  for (const region of data.regions) {
+    region.parent = latest[region.depth - 1];
+    latest[region.depth] = region;
+  }
+}
+
+const pathOf = (region) => (region.parent ? `${pathOf(region.parent)} / ` : "") + region.name;
+
+// In the tree's order a region is indented, and in any other it follows its parent's name.
+function regionName(region) {
+  const { parent, depth, name } = region;
+  return element("span", { class: "branch", style: `--depth: ${depth - 1}`, title: pathOf(region) },
+    parent && element("span", { class: "parent" }, `${depth > 2 ? "… / " : ""}${parent.name} / `), name);
+}
+
+// Bounds can be far wider than any figure, so they may run off the scale.
+function errorBar({ joules, low, high }, scale) {
+  const place = (value) => 100 * Math.min((value ?? Infinity) / scale, 1);
+  const open = high == null || high > scale ? " open" : "";
+  return element("div", { class: "bar", role: "img", "aria-label": `${digits(low)} to ${digits(high)} J` },
+    joules != null && element("div", { class: "fill", style: `width: ${place(joules)}%` }),
+    element("div", { class: `whisker${open}`, style: `left: ${place(low ?? 0)}%; right: ${100 - place(high)}%` }));
+}
+
+function regionRemarks(region) {
+  return [
+    !region.resolved && "unresolved",
+    region.unfinished > 0 && "unfinished",
+    !region.complete && "incomplete",
+    ...(region.resolved ? region.work.map((work) => efficiency(work).join(" ")) : []),
+  ].filter(Boolean).join(", ");
+}
+
+// The sets of columns that can follow the figures, as [title, columns].
+function columnSets() {
+  const valueIn = (list, name, key) => list.find((item) => item.name === name)?.[key];
+  const namesIn = (key) => [...new Set(data.regions.flatMap((region) => region[key].map((item) => item.name)))];
+  const named = new Map(data.metrics.filter((metric) => !isDull(metric)).map((metric) => [metric.name, metric]));
+  const metrics = (counted) => namesIn("metrics").filter((name) => named.get(name)?.counted === counted).map((name) => {
+    const value = (region) => valueIn(region.metrics, name, "value");
+    return { title: name, value, show: (region) => quantity(named.get(name), value(region)) };
+  });
+  const channels = namesIn("channels").map((name) =>
+    ({ title: `${name} (J)`, value: (region) => valueIn(region.channels, name, "joules") }));
+  return [["Counters", metrics(true)], ["Joules by channel", channels], ["Mean levels", metrics(false)]]
+    .filter(([, columns]) => columns.length > 0);
+}
+
+function regionsSection() {
+  const { regions } = data;
+  if (regions.length === 0) return null;
+  const largest = (value) => Math.max(...regions.map(value));
+  const scale = Math.min(largest((region) => region.high ?? Infinity),
+    1.5 * largest((region) => region.joules ?? 0) || Infinity) || 1;
+  const name = { title: "region", text: true, value: (region) => region.name, show: regionName };
+  const energy = [
+    { ...field("calls"), show: (region) => rounded(region.calls, 10) },
+    field("seconds"),
+    ...figureColumns(),
+    idleColumn(),
+    { title: "energy and bounds", value: (region) => region.joules ?? region.high, show: (region) => errorBar(region, scale) },
+    regions.some(regionRemarks) && { title: "remarks", text: true, value: regionRemarks },
+  ];
+  const sets = [["Energy", energy], ...columnSets().map(([title, columns]) => [title, [field("joules"), ...columns]])];
+  const holder = element("div", {});
+  const tabs = sets.map(([title], number) => button(title, () => choose(number)));
+
+  function choose(number) {
+    tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === number));
+    holder.replaceChildren(element("div", {}, table([name, ...sets[number][1]], regions, { restore: "Tree order" })));
+  }
+
+  choose(0);
+  return section("regions", ["Regions", estimated && [" ", warning("ESTIMATED")]],
+    element("div", { class: "toolbar" }, tabs), holder,
+    remark("Figures include a region's children, and cover the time in which any thread was inside. ",
+      regions.some((region) => !region.resolved) && "Unresolved: below the resolution of the samples, so only " +
+        "bounds are known. A shorter interval (-i 1ms) helps if the sensor is that fast. ",
+      regions.some((region) => region.unfinished > 0) && "Unfinished: a call had no matching end, and counts " +
+        "until its parent, its thread or the run ended. ",
+      regions.some((region) => region.channels.leftOut + region.metrics.leftOut > 0) &&
+        "Some of the regions' channels, counters or levels are left out for size; --json lists them."));
+}

@@ -1,0 +1,31 @@
+#include "report/render.h"
+
+bool rendering_replay(struct rendering *rendering, const struct recording *recording,
+                      struct summary *summary, struct error *error)
+{
+    const struct viewer *viewer = rendering->format->viewer;
+    if (!viewer)
+        return replay_recording(recording, summary, NULL, error);
+    struct observer observer;
+    if (!viewer->open(&observer, recording))
+        return fail_memory(error);
+    bool ok = replay_recording(recording, summary, &observer, error);
+    if (ok)
+        rendering->seen = observer.context;
+    else
+        viewer->close(observer.context);
+    return ok;
+}
+
+bool rendering_write(const struct rendering *rendering, FILE *stream, const struct summary *summary)
+{
+    const struct format *format = rendering->format;
+    return format->viewer ? format->viewer->write(stream, summary, rendering->seen)
+                          : format->summary(stream, summary);
+}
+
+void rendering_free(struct rendering *rendering)
+{
+    if (rendering->seen)
+        rendering->format->viewer->close(rendering->seen);
+}
