@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* The library needs libc alone, so it cannot use fmin and fmax. */
+/* The library and the command do without libm, and so without fmin, fmax and llround. */
 static inline double lesser(double a, double b)
 {
     return a < b ? a : b;
@@ -30,6 +30,12 @@ static inline int64_t lesser_ns(int64_t a, int64_t b)
 static inline int64_t greater_ns(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/* Halves go away from 0. The value must fit. */
+static inline int64_t nearest(double value)
+{
+    return (int64_t)(value < 0 ? value - 0.5 : value + 0.5);
 }
 
 /* Reads a finite decimal number. Returns what follows it, or NULL if there is none. */

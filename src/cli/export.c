@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
+#include "cli/input.h"
 #include "cli/module.h"
 #include "cli/output.h"
 #include "cli/settings.h"
@@ -17,13 +18,13 @@
 #include "report/replay.h"
 
 static const char help[] =
-    "Usage: joules export [OPTION]... INPUT\n"
-    "Write a recording's timeline for another tool: power, counters, regions and marks.\n"
+    "Usage: joules export [OPTION]... RECORDING|LOG\n"
+    "Write a timeline for another tool: power, counters, regions and marks.\n"
     "Each channel keeps the energy that joules report gives it.\n"
     "\n"
     "  -f, --format KIND     csv (the default), otf2, perfetto or pmt\n"
     "  -o, --output FILE     write there; .csv, .otf2, .pftrace or .pmt implies the format\n"
-    "  -i, --interval TIME   resample to this coarser interval, such as 100ms\n"
+    "  -i, --interval TIME   resample to this coarser interval, such as 100ms\n" HELP_INPUT
     "  -h, --help            show this help\n"
     "\n"
     "Examples:\n"
@@ -151,7 +152,7 @@ static bool export_input(const struct settings *settings, const struct export_fo
                              error,      abandon};
     const char *input = settings->operands[0];
     /* The summary says what is in the total, and finds a fault before anything is written. */
-    bool ok = recording_open(&recording, input, error) && spares_input(&job, input) &&
+    bool ok = input_open(&recording, settings, input, &notes, error) && spares_input(&job, input) &&
               replay_recording(&recording, &summary, NULL, error);
     if (ok) {
         /* An export has all the marks, so the note on those that a summary lacks is not for it. */

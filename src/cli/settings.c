@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "formats/import/layout.h"
 #include "recording/reader.h"
 
 #define COUNT_MAX 100000000
@@ -25,9 +26,18 @@ enum {
     OPTION_CARBON,
     OPTION_PUE,
     OPTION_COUNTERS,
+    OPTION_PHASES,
+    OPTION_COLUMN,
+    OPTION_HEADER,
+    OPTION_TOTAL,
+    OPTION_STEP,
+    OPTION_MAX_GAP,
+    OPTION_DATES,
+    OPTION_DECIMAL,
 };
 
 #define FOR_ALL (FOR_LIST | FOR_RUN | FOR_REPORT)
+#define FOR_INPUT (FOR_REPORT | FOR_EXPORT)
 
 static const struct {
     struct option option;
@@ -50,6 +60,14 @@ static const struct {
     {{"price", required_argument, NULL, OPTION_PRICE}, FOR_RUN | FOR_REPORT},
     {{"carbon-intensity", required_argument, NULL, OPTION_CARBON}, FOR_RUN | FOR_REPORT},
     {{"pue", required_argument, NULL, OPTION_PUE}, FOR_RUN | FOR_REPORT},
+    {{"phases", required_argument, NULL, OPTION_PHASES}, FOR_INPUT},
+    {{"column", required_argument, NULL, OPTION_COLUMN}, FOR_INPUT},
+    {{"header", required_argument, NULL, OPTION_HEADER}, FOR_INPUT},
+    {{"total", required_argument, NULL, OPTION_TOTAL}, FOR_INPUT},
+    {{"step", required_argument, NULL, OPTION_STEP}, FOR_INPUT},
+    {{"max-gap", required_argument, NULL, OPTION_MAX_GAP}, FOR_INPUT},
+    {{"dates", required_argument, NULL, OPTION_DATES}, FOR_INPUT},
+    {{"decimal", required_argument, NULL, OPTION_DECIMAL}, FOR_INPUT},
 };
 
 static const struct format *const formats[] = {&text_format, &json_format, &csv_format,
@@ -166,6 +184,43 @@ static bool add_counters(struct settings *settings, const char *text, struct err
            fail(error, "--counters: the list is too long");
 }
 
+static bool apply_to_import(struct import_options *import, int option, const char *text,
+                            struct error *error)
+{
+    switch (option) {
+    case OPTION_PHASES:
+        return (!import->phases || fail(error, "--phases: give one file")) &&
+               parse_text("--phases", text, &import->phases, error);
+    case OPTION_COLUMN:
+        if (import->column_count == COLUMN_OPTIONS_MAX)
+            return fail(error, "--column: at most %d can be given", COLUMN_OPTIONS_MAX);
+        import->columns[import->column_count++] = text;
+        return column_option_check(text, error);
+    case OPTION_HEADER:
+        return parse_text("--header", text, &import->header, error);
+    case OPTION_TOTAL:
+        return (!import->total ||
+                fail(error, "--total: give it once, with commas between names")) &&
+               parse_text("--total", text, &import->total, error);
+    case OPTION_STEP:
+        return duration_parse("--step", text, &import->step_ns, error);
+    case OPTION_MAX_GAP:
+        return duration_parse("--max-gap", text, &import->max_gap_ns, error) &&
+               (import->max_gap_ns >= SECOND_NS / 2 ||
+                fail(error, "--max-gap: the least is 500ms"));
+    case OPTION_DATES:
+        import->dates = strcmp(text, "dmy") == 0 ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
+        return strcmp(text, "dmy") == 0 || strcmp(text, "mdy") == 0 ||
+               fail(error, "--dates: '%s' is neither dmy nor mdy", text);
+    case OPTION_DECIMAL:
+        import->decimal_mark = strcmp(text, "comma") == 0 ? ',' : '.';
+        return strcmp(text, "comma") == 0 || strcmp(text, "point") == 0 ||
+               fail(error, "--decimal: '%s' is neither point nor comma", text);
+    default:
+        return true;
+    }
+}
+
 static bool apply(struct settings *settings, int option, char **arguments, struct error *error)
 {
     const char *text = optarg;
@@ -203,7 +258,7 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         settings->help |= option == 'h';
         settings->force |= option == OPTION_FORCE;
         settings->strict |= option == OPTION_STRICT;
-        return true;
+        return apply_to_import(&settings->import, option, text, error);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The options of all subcommands. */
 #pragma once
 
+#include "formats/import/options.h"
 #include "meter/meter.h"
 #include "recording/format.h"
 #include "report/render.h"
@@ -30,6 +31,7 @@ struct settings {
     double work;     /* NAN if it was not given */
     char work_unit[sizeof((struct header *)0)->work_unit];
     struct tariff tariff;
+    struct import_options import;
     char **operands; /* ends with NULL */
     size_t operand_count;
 };

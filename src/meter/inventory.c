@@ -132,7 +132,7 @@ static unsigned choose_components(struct inventory *inventory, bool estimated)
             if (turn_of(channel) != turn)
                 continue;
             channel->in_total = is_whole(channel) && channel->estimated == estimated &&
-                                !component_stands_alone(channel->component) &&
+                                (channel->summed || !component_stands_alone(channel->component)) &&
                                 !is_replaced(inventory, channel) &&
                                 !find_overlap_in_total(inventory, channel);
             covers |= (unsigned)channel->in_total << channel->component;

@@ -312,8 +312,8 @@ static bool take_power(struct track *track, const struct reading *reading)
         track->pending.faults[FAULT_READ]++;
         track->pending.error = reading->error ? reading->error : ERANGE;
     }
-    /* On a charger, the machine may draw quite another power, so the last is not carried on. */
-    if (reading->error == EDOM)
+    /* On a charger, or across a break that a log states, the last power is not carried on. */
+    if (reading->error == EDOM || reading->error == ENOMSG)
         track->power.watts = NAN;
     if (!reading->has_power || !possible)
         return false;

@@ -49,6 +49,7 @@ struct header {
     char writer[32];     /* the version of joules */
     bool named;          /* the user chose the sensors */
     bool repeated;       /* the user asked for repeats */
+    bool imported;       /* from another tool's log */
     struct tariff tariff;
     double work; /* from the command line, for each run; NAN if there is none */
     char work_unit[64];

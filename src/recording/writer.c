@@ -21,12 +21,8 @@ static void add_chunk(struct writer *writer, enum chunk_type type, size_t series
 bool writer_open(struct writer *writer, int descriptor, const struct header *header,
                  char *const *command, const struct inventory *inventory)
 {
-    *writer = (struct writer){.descriptor = descriptor,
-                              .series_count = inventory->channel_count,
-                              .metric_count = inventory->metric_count};
-    writer->series = calloc(writer->series_count + 1, sizeof *writer->series);
-    writer->metrics = calloc(writer->metric_count + 1, sizeof *writer->metrics);
-    if (!writer->series || !writer->metrics)
+    *writer = (struct writer){.descriptor = descriptor};
+    if (!writer_make_room(writer, inventory->channel_count, inventory->metric_count))
         return false;
     uint8_t head[FILE_HEAD_SIZE] = FORMAT_MAGIC;
     store_u32(head + strlen(FORMAT_MAGIC), FORMAT_VERSION);
@@ -34,13 +30,29 @@ bool writer_open(struct writer *writer, int descriptor, const struct header *hea
     record_write(&writer->chunks, CHUNK_HEADER, 0, header);
     for (; *command; command++)
         add_chunk(writer, CHUNK_ARGUMENT, 0, *command, strnlen(*command, CHUNK_PAYLOAD_MAX));
+    writer_add_inventory(writer, inventory);
+    return true;
+}
+
+bool writer_make_room(struct writer *writer, size_t channel_count, size_t metric_count)
+{
+    free(writer->series);
+    free(writer->metrics);
+    writer->series_count = channel_count;
+    writer->metric_count = metric_count;
+    writer->series = calloc(channel_count + 1, sizeof *writer->series);
+    writer->metrics = calloc(metric_count + 1, sizeof *writer->metrics);
+    return writer->series && writer->metrics;
+}
+
+void writer_add_inventory(struct writer *writer, const struct inventory *inventory)
+{
     for (size_t i = 0; i < inventory->channel_count; i++)
         record_write(&writer->chunks, CHUNK_CHANNEL, i, &inventory->channels[i]);
     for (size_t i = 0; i < inventory->metric_count; i++)
         record_write(&writer->chunks, CHUNK_METRIC, i, &inventory->metrics[i]);
     for (size_t i = 0; i < inventory->unavailable_count; i++)
         record_write(&writer->chunks, CHUNK_UNAVAILABLE, 0, &inventory->unavailable[i]);
-    return true;
 }
 
 void writer_close(struct writer *writer)

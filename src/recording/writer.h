@@ -32,6 +32,10 @@ bool writer_open(struct writer *writer, int descriptor, const struct header *hea
                  char *const *command, const struct inventory *inventory);
 void writer_close(struct writer *writer);
 
+/* For one who opens with an empty inventory: room before the first sample, and the rest later. */
+bool writer_make_room(struct writer *writer, size_t channel_count, size_t metric_count);
+void writer_add_inventory(struct writer *writer, const struct inventory *inventory);
+
 void writer_add_sample(struct writer *writer, size_t channel, const struct reading *reading);
 void writer_add_metric(struct writer *writer, size_t metric, const struct metric_reading *reading);
 void writer_add_event(struct writer *writer, const struct event *event);

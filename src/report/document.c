@@ -319,6 +319,7 @@ void *document_of_summary(const struct maker *maker, const struct summary *summa
     void *root = builder->maker->object();
     set(builder, root, "schema", builder->maker->integer(SCHEMA));
     set(builder, root, "command", texts(builder, summary->command, summary->command_count));
+    set(builder, root, "imported", builder->maker->boolean(summary->imported));
     set(builder, root, "exit_status", exit_status(builder, summary->exit_status));
     set(builder, root, "seconds", number(builder, summary->seconds));
     set(builder, root, "total", total(builder));

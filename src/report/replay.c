@@ -155,6 +155,7 @@ static bool start_summary(const struct recording *recording, struct summary *sum
     if (!summary_start(summary, first->command, first->command_count, span_count))
         return false;
     summary->tariff = first->header.tariff;
+    summary->imported = first->header.imported;
     summary->repeated = first->header.repeated;
     for (size_t i = 0; i < recording->count; i++) {
         const struct part *part = &recording->parts[i];

@@ -74,6 +74,7 @@ struct summary_region {
 struct summary {
     char **command;
     size_t command_count;
+    bool imported; /* from another tool's log, whose name stands as the command */
     size_t host_count;
     struct tariff tariff;
     struct coverage coverage;
@@ -140,6 +141,16 @@ static inline bool summary_has_idle(const struct summary *summary)
 static inline const char *summary_source(const struct summary *summary)
 {
     return summary->coverage.estimated ? "estimated" : "measured";
+}
+
+/* What the total is of, in a sentence. */
+static inline const char *summary_reach(const struct summary *summary)
+{
+    if (summary->imported)
+        return "The figures are worked out from the log's rows, and are no better than its "
+               "sensors.";
+    return summary->coverage.estimated ? "The estimate covers this command's CPU time alone."
+                                       : "Sensors count all that ran on the host.";
 }
 
 /* Of one run: what the tree counted over all of them. */

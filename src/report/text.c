@@ -31,8 +31,8 @@ static void put_heading(FILE *stream, const struct summary *summary)
     if (summary->exit_status > 0)
         text_append(details, sizeof details, ", exit status %d", summary->exit_status);
     fputc('\n', stream);
-    paragraph(stream, 0, "joules: %s ran for %s s%s", command, digits(summary->seconds).text,
-              details);
+    paragraph(stream, 0, "joules: %s %s %s s%s", command, summary->imported ? "covers" : "ran for",
+              digits(summary->seconds).text, details);
     fputc('\n', stream);
 }
 
@@ -205,9 +205,7 @@ static void explain_figures(FILE *stream, const struct summary *summary)
         [INTERVAL_CONFIDENCE] = "the 95% confidence interval of the mean",
     };
     const struct figure *one = &summary->total_of_one_run;
-    paragraph(stream, 2, "%s The total's low and high are %s.",
-              summary->coverage.estimated ? "The estimate covers this command's CPU time alone."
-                                          : "Sensors count all that ran on the host.",
+    paragraph(stream, 2, "%s The total's low and high are %s.", summary_reach(summary),
               meanings[summary->total.interval]);
     if (summary->total.interval == INTERVAL_CONFIDENCE)
         paragraph(stream, 2, "That shows only how runs differ. Each has %s of about %s to %s J.",
@@ -221,8 +219,10 @@ static void explain_figures(FILE *stream, const struct summary *summary)
     }
     if (unresolved)
         paragraph(stream, 2,
-                  "Unresolved: below the resolution of the samples, so only bounds are known. A "
-                  "shorter interval (-i 1ms) helps if the sensor is that fast.");
+                  "Unresolved: below the resolution of the samples, so only bounds are known.%s",
+                  summary->imported
+                      ? ""
+                      : " A shorter interval (-i 1ms) helps if the sensor is that fast.");
     if (unfinished)
         paragraph(stream, 2,
                   "Unfinished: a call had no matching end, and counts until its parent, its thread "

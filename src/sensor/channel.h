@@ -45,6 +45,7 @@ struct channel {
     enum component stands_for;
     bool part;      /* lies inside its component, so it is never added */
     bool hidden;    /* belongs to the host but not to this job */
+    bool summed;    /* a node or a meter that adds up with others all the same */
     bool given;     /* the user or a plug-in chose its name */
     bool unmatched; /* given, and no other back end knows the device; set by the meter */
     bool in_total;  /* set by the meter */

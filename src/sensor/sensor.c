@@ -93,6 +93,8 @@ const char *sensor_error_text(int code)
         return "the device is gone";
     case EKEYREJECTED:
         return "its certificate is not trusted";
+    case ENOMSG:
+        return "the log says that it is unknown";
     case EDOM:
         return "the machine is not running on its battery";
     default:

@@ -184,3 +184,37 @@ def test_time_in_two_runs_is_exported_once(joules):
     write(joules, cpu, spans=[(1, 0, 400), (2, 400, 1000)])
     assert READERS["perfetto"](joules).joules("n1/cpu0") == approx(108)
     assert "runs overlap on n1" in joules("export", "run.joules").stderr
+
+
+def test_a_dump_comes_back_with_its_gaps_labels_and_regions(joules):
+    """The importer is on the other side, and the figures are those that the recording was given."""
+    names = ["exit", "start solver"]
+    events = [
+        (START_NS + ms * MS, 1, kind, name)
+        for start_ms, name in zip((100, 700), names, strict=True)
+        for ms, kind in ((start_ms, jrec.BEGIN), (start_ms + 200, jrec.END))
+    ]
+    runs = [(1, 0, 400), (2, 600, 1000)]
+    write(joules, channel(0, "cpu0", counter(lambda _: 100)), jrec.events(events), spans=runs)
+    model = channel(0, "cpu0", counter(lambda _: 30), estimated=1, low_factor=0.3, high_factor=3.0)
+    write(joules, model, host="n2", late_ms=250, spans=runs)
+    joules("export", "run.joules", "-o", "run.pmt")
+    summary = joules.report("run.pmt")
+    assert [(c["name"], c["method"], c["in_total"], c["joules"]) for c in summary["channels"]] == [
+        ("n1:cpu0", "integrated", True, approx(80)),
+        ("n2:cpu0_estimated", "estimated", False, approx(24)),
+    ]
+    assert not summary["total"]["complete"]
+    found = {region["name"]: region["joules"] for region in summary["regions"]}
+    assert [found[name] for name in names] == approx([20, 20])
+
+
+@every_format
+def test_a_log_is_exported_with_its_phases(joules, read):
+    rows = "".join(f"{UNIX_SECONDS + i},{100 + 10 * i}\n" for i in range(11))
+    (joules.directory / "meter.csv").write_text("time,wall [W]\n" + rows)
+    (joules.directory / "phases.csv").write_text("name,start,end\nsolve,2,5\n")
+    timeline = read(joules, "--phases", "phases.csv", source="meter.csv")
+    [key] = timeline.power
+    assert timeline.joules(key) == approx(1500)
+    assert [visit[1:] for visit in timeline.visits] == [("solve", approx(2), approx(5))]

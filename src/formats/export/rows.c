@@ -124,7 +124,7 @@ static void group_free(void *group)
     free(group);
 }
 
-void rows_free(struct rows *rows)
+void trace_rows_free(struct rows *rows)
 {
     tdestroy(rows->seats, free);
     tdestroy(rows->groups, group_free);

@@ -23,4 +23,4 @@ struct rows {
 };
 
 size_t rows_place(struct rows *rows, const struct act *act);
-void rows_free(struct rows *rows);
+void trace_rows_free(struct rows *rows);

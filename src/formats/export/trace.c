@@ -52,7 +52,7 @@ static void write_story(const struct trace_format *format, void *context, struct
                   "%s: %zu regions and marks are left out, as more than %zu threads and tasks were "
                   "in regions at once; perfetto and csv hold them all",
                   story->host->name, rows.left_out, format->rows_max);
-    rows_free(&rows);
+    trace_rows_free(&rows);
 }
 
 static void write_host(struct export_job *job, const struct trace_format *format, void *context,

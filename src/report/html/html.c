@@ -89,11 +89,11 @@ static bool add_timeline(json_t *data, struct scene *scene, const struct tree *t
 static bool add_details(json_t *data, const struct summary *summary)
 {
     const struct figure *one = &summary->total_of_one_run;
-    json_t *details =
-        json_pack("{sI sI so* so* so* ss}", "runs", (json_int_t)summary->run_count, "hosts",
-                  (json_int_t)summary->host_count, "idle_seconds",
-                  json_real(summary->spans[0].seconds), "run_low", json_real(one->low), "run_high",
-                  json_real(one->high), "run_interval", interval_name(one->interval));
+    json_t *details = json_pack(
+        "{sI sI so* so* so* ss ss}", "runs", (json_int_t)summary->run_count, "hosts",
+        (json_int_t)summary->host_count, "idle_seconds", json_real(summary->spans[0].seconds),
+        "run_low", json_real(one->low), "run_high", json_real(one->high), "run_interval",
+        interval_name(one->interval), "reach", summary_reach(summary));
     json_t *unavailable = json_object_get(data, "unavailable");
     bool ok = !json_object_set_new(data, "details", details);
     for (size_t i = 0; i < json_array_size(unavailable) && i < summary->unavailable_count; i++) {

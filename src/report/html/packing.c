@@ -57,7 +57,10 @@ static double quantum_of(const struct trace *trace)
     double largest = 0;
     for (size_t i = 0; i < trace->count; i++)
         largest = greater(largest, greater(trace->pieces[i].most, -trace->pieces[i].least));
-    return largest > 1e-100 ? pow(10, floor(log10(largest)) + 1 - DIGITS) : 1;
+    int exponent = -100;
+    while (exponent < 300 && __builtin_powi(10, exponent) <= largest)
+        exponent++;
+    return exponent > -100 ? __builtin_powi(10, exponent - DIGITS) : 1;
 }
 
 /* A region's value is the share of the piece that it covers. */
@@ -73,8 +76,8 @@ static void put_piece(struct packer *packer, struct piece piece)
     int64_t hole_us = piece.start_ns / 1000 - packer->end_us;
     int64_t length_us = piece.end_ns / 1000 - piece.start_ns / 1000;
     bool known = piece.least <= piece.most;
-    int64_t least = known ? llrint(piece.least / packer->quantum) : 0;
-    int64_t most = known ? llrint(piece.most / packer->quantum) : 0;
+    int64_t least = known ? nearest(piece.least / packer->quantum) : 0;
+    int64_t most = known ? nearest(piece.most / packer->quantum) : 0;
     put(packer, 16 * zigzag(length_us - packer->length_us) + (hole_us ? AFTER_HOLE : 0) +
                     (known ? 0 : UNKNOWN) + (least < most ? RANGE : 0) + (piece.gap ? GAP : 0));
     if (hole_us)
@@ -84,7 +87,7 @@ static void put_piece(struct packer *packer, struct piece piece)
     if (!known)
         return;
     double exact = clamp(piece.integral / (double)piece.known_ns, piece.least, piece.most);
-    int64_t mean = least < most ? llrint(exact / packer->quantum) : least;
+    int64_t mean = least < most ? nearest(exact / packer->quantum) : least;
     put(packer, zigzag(mean - packer->mean));
     packer->mean = mean;
     if (least < most) {

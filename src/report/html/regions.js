@@ -80,7 +80,7 @@ function regionsSection() {
     element("div", { class: "toolbar" }, tabs), holder,
     remark("Figures include a region's children, and cover the time in which any thread was inside. ",
       regions.some((region) => !region.resolved) && "Unresolved: below the resolution of the samples, so only " +
-        "bounds are known. A shorter interval (-i 1ms) helps if the sensor is that fast. ",
+        "bounds are known. " + (data.imported ? "" : "A shorter interval (-i 1ms) helps if the sensor is that fast. "),
       regions.some((region) => region.unfinished > 0) && "Unfinished: a call had no matching end, and counts " +
         "until its parent, its thread or the run ended. ",
       regions.some((region) => region.channels.leftOut + region.metrics.leftOut > 0) &&

@@ -192,7 +192,7 @@ static void on_step(void *context, const struct step *step)
     /* The power of a step that ends in a gap is that of the time before the gap. */
     double seen_ns = step->joules > 0 ? step->joules / watts * SECOND_NS : 0;
     if (seen_ns + MICROSECOND_NS < (double)(end_ns - start_ns)) {
-        add_stretch(scene, route, (struct stretch){start_ns, start_ns + llrint(seen_ns), watts});
+        add_stretch(scene, route, (struct stretch){start_ns, start_ns + nearest(seen_ns), watts});
         watts = NAN;
     }
     add_stretch(scene, route, (struct stretch){start_ns, end_ns, watts, true});

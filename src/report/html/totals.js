@@ -82,7 +82,7 @@ function channelsSection() {
       idleColumn(),
       { title: "source", text: true, value: (row) => row.sensor, show: (row) => (row === total ? coverage() : source(row)) },
     ], data.channels, { last: total }),
-    remark(estimated ? "The estimate covers this command's CPU time alone. " : "Sensors count all that ran on the host. ",
+    remark(`${details.reach} `,
       `The total's low and high are ${INTERVALS[total.interval][1]}. `,
       total.interval === "confidence" && "That shows only how runs differ. Each has " +
         `${details.run_interval === "bounds" ? "bounds" : "a range"} of about ${digits(details.run_low)} to ${digits(details.run_high)} J.`));

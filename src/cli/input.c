@@ -1,0 +1,55 @@
+#include "cli/input.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats/import/import.h"
+#include "recording/directory.h"
+
+/* A pipe is a log, and is not opened here: its writer would take that for the reader. */
+static bool is_recording(const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0)
+        return false;
+    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode) || directory_is_recording_file(path))
+        return true;
+    int descriptor = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    char magic[sizeof FORMAT_MAGIC] = "";
+    bool found = read(descriptor, magic, sizeof magic - 1) > 0 && strcmp(magic, FORMAT_MAGIC) == 0;
+    close(descriptor);
+    return found;
+}
+
+static bool is_same_file(const char *path, const char *output)
+{
+    struct stat in;
+    struct stat out;
+    return path && output && stat(output, &out) == 0 && S_ISREG(out.st_mode) &&
+           (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &in) : stat(path, &in)) == 0 &&
+           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+bool input_open(struct recording *recording, const struct settings *settings, const char *path,
+                struct notes *notes, struct error *error)
+{
+    const struct import_options *options = &settings->import;
+    if (is_same_file(path, settings->output) || is_same_file(options->phases, settings->output))
+        return fail(error, "--output: %s is an input, and would be lost; name another file",
+                    settings->output);
+    if (!is_recording(path))
+        return import_log(recording, path, options, notes, error);
+    if (!recording_open(recording, path, error))
+        return false;
+    if (options->header || options->column_count || options->total || options->step_ns ||
+        options->max_gap_ns || options->decimal_mark)
+        return fail(error,
+                    "%s is a recording; --column, --header, --total, --step, --max-gap and "
+                    "--decimal are for other tools' logs",
+                    path);
+    return !options->phases || import_phases(recording, options, notes, error);
+}

@@ -1,0 +1,7 @@
+/* Makes channels of a log's series, and chooses those that add up without counting twice. */
+#pragma once
+
+#include "formats/import/rows.h"
+
+/* Adds them to the rows' inventory. `total` is the user's choice, or NULL. */
+bool channels_choose(struct rows *rows, const char *total);
