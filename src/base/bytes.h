@@ -26,20 +26,32 @@ static inline void *bytes_room(struct bytes *bytes, size_t size)
     return has_room ? bytes->data + bytes->size : NULL;
 }
 
-static inline void bytes_put_unsigned(struct bytes *bytes, uint64_t value)
+#define NUMBER_SIZE_MAX ((size_t)10)
+
+/* Returns what follows the number. */
+static inline uint8_t *store_unsigned(uint8_t *next, uint64_t value)
 {
-    uint8_t *next = bytes_room(bytes, 10);
-    if (!next)
-        return;
     for (; value >= 0x80; value >>= 7)
         *next++ = (uint8_t)(value | 0x80);
     *next++ = (uint8_t)value;
-    bytes->size = (size_t)(next - bytes->data);
+    return next;
+}
+
+static inline uint64_t zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+}
+
+static inline void bytes_put_unsigned(struct bytes *bytes, uint64_t value)
+{
+    uint8_t *next = bytes_room(bytes, NUMBER_SIZE_MAX);
+    if (next)
+        bytes->size += (size_t)(store_unsigned(next, value) - next);
 }
 
 static inline void bytes_put_signed(struct bytes *bytes, int64_t value)
 {
-    bytes_put_unsigned(bytes, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+    bytes_put_unsigned(bytes, zigzag(value));
 }
 
 struct scanner {

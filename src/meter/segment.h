@@ -34,6 +34,9 @@ struct tally {
     int error; /* the latest errno value */
 };
 
+/* Copying this is several times faster than the instruction with which compilers clear one. */
+extern const struct tally no_tally;
+
 /* Adds `share` of the amounts in `more`, and all of its counts. */
 void tally_add(struct tally *sum, const struct tally *more, double share);
 

@@ -13,9 +13,6 @@
 #define STEP_SLACK_NS (100 * MILLISECOND_NS)
 #define POLLS_FOR_POWER 19
 
-/* Copying this is several times faster than the instruction with which compilers clear one. */
-static const struct tally no_tally;
-
 void track_init(struct track *track, const struct channel *channel)
 {
     *track = (struct track){.channel = channel, .watts = NAN, .power.watts = NAN};

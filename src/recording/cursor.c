@@ -84,7 +84,7 @@ static enum chunk_status read_payload(struct cursor *cursor, const struct chunk_
     const uint8_t *data = fetch(cursor, offset, head->length, error);
     if (!data)
         return CHUNK_FAILED;
-    if (!cursor->checked && checksum_of(data, head->length) != head->checksum)
+    if (!cursor->signposts && checksum_of(data, head->length) != head->checksum)
         return damaged(cursor, offset + head->length, error);
     *payload = (struct scanner){.next = data, .end = data + head->length};
     cursor->offset = offset + head->length;
@@ -101,6 +101,10 @@ enum chunk_status cursor_next(struct cursor *cursor, struct chunk_head *head,
 enum chunk_status cursor_find(struct cursor *cursor, enum chunk_type type, size_t series,
                               struct scanner *payload, struct error *error)
 {
+    if (cursor->signposts && cursor->trail_offset == 0)
+        cursor->trail = signposts_of(cursor->signposts, type, series);
+    if (scan_has_more(&cursor->trail))
+        cursor->offset = cursor->trail_offset += (int64_t)scan_unsigned(&cursor->trail);
     struct chunk_head head;
     enum chunk_status status;
     while ((status = read_head(cursor, &head, error)) == CHUNK_FOUND) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "recording/format.h"
+#include "recording/signposts.h"
 
 struct cursor {
     const char *path;
@@ -12,7 +12,11 @@ struct cursor {
     struct bytes window;
     int64_t window_offset;
     bool after_long_chunk;
-    bool checked; /* the payloads up to `end` have passed their checksums already */
+
+    /* Set once the file has been walked through, and all up to `end` has passed its checksums. */
+    const struct signposts *signposts;
+    struct scanner trail;
+    int64_t trail_offset; /* 0 before the first search */
 };
 
 enum chunk_status {
@@ -28,7 +32,7 @@ void cursor_close(struct cursor *cursor);
 enum chunk_status cursor_next(struct cursor *cursor, struct chunk_head *head,
                               struct scanner *payload, struct error *error);
 
-/* The same, skipping the chunks of other types and series. */
+/* The same, skipping the chunks of other types and series. A cursor is for one such search. */
 enum chunk_status cursor_find(struct cursor *cursor, enum chunk_type type, size_t series,
                               struct scanner *payload, struct error *error);
 

@@ -133,8 +133,10 @@ static bool load_part(struct part *part, struct error *error)
     struct scanner payload;
     enum chunk_status status;
     bool ok = true;
-    while (ok && (status = cursor_next(&cursor, &head, &payload, error)) == CHUNK_FOUND)
+    while (ok && (status = cursor_next(&cursor, &head, &payload, error)) == CHUNK_FOUND) {
         ok = load_chunk(part, &head, payload) || cursor_fail_malformed(&cursor, error);
+        signposts_add(&part->signposts, &head, cursor.offset - head.length - CHUNK_HEAD_SIZE);
+    }
     part->end = cursor.offset;
     part->inventory.named = part->header.named;
     cursor_close(&cursor);
@@ -148,6 +150,7 @@ static void part_free(struct part *part)
         free(part->command[i]);
     free(part->command);
     free(part->spans);
+    signposts_free(&part->signposts);
     free(part->path);
     inventory_free(&part->inventory);
     close(part->descriptor);

@@ -12,6 +12,7 @@ struct part {
     char *path;
     int descriptor;
     int64_t end; /* of its last whole chunk */
+    struct signposts signposts;
     struct header header;
     char **command;
     size_t command_count;
@@ -47,6 +48,6 @@ void recording_close(struct recording *recording);
 static inline struct cursor part_cursor(const struct part *part)
 {
     struct cursor cursor = cursor_open(part->path, part->descriptor, part->end);
-    cursor.checked = true;
+    cursor.signposts = &part->signposts;
     return cursor;
 }

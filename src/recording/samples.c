@@ -35,18 +35,24 @@ void sample_write(struct bytes *bytes, struct reading *last, const struct readin
         (reading->error ? WITH_ERROR : 0) | (reading->duration_ns ? WITH_DURATION : 0) |
         (reading->interval_ns != last->interval_ns ? WITH_INTERVAL : 0) |
         (reading->suspended_ns ? WITH_SUSPEND : 0) | (reading->missed_ns ? WITH_MISS : 0);
-    bytes_put_unsigned(bytes, flags);
-    bytes_put_unsigned(bytes, (uint64_t)(reading->time_ns - last->time_ns));
+    uint8_t *start = bytes_room(bytes, 4 * NUMBER_SIZE_MAX);
+    if (!start)
+        return;
+    uint8_t *next = store_unsigned(start, flags);
+    next = store_unsigned(next, (uint64_t)(reading->time_ns - last->time_ns));
     last->time_ns = reading->time_ns;
     last->interval_ns = reading->interval_ns;
     if (flags & WITH_COUNT) {
-        bytes_put_signed(bytes, (int64_t)(reading->count - last->count));
+        next = store_unsigned(next, zigzag((int64_t)(reading->count - last->count)));
         last->count = reading->count;
     }
     if (flags & WITH_POWER) {
-        bytes_put_signed(bytes, change(last->power_uw, reading->power_uw));
+        next = store_unsigned(next, zigzag(change(last->power_uw, reading->power_uw)));
         last->power_uw = reading->power_uw;
     }
+    bytes->size += (size_t)(next - start);
+    if (flags < WITH_ERROR)
+        return;
     if (flags & WITH_ERROR)
         bytes_put_unsigned(bytes, (uint64_t)reading->error);
     if (flags & WITH_DURATION)

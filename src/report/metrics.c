@@ -68,39 +68,45 @@ static void add_to_runs(struct metric_stream *stream, const struct metric_step *
     stream->most = greater(stream->most, step->value);
 }
 
-static struct segment segment_of(struct metric_stream *stream, const struct metric_step *step)
+static void set_segment(struct segment *segment, struct metric_stream *stream,
+                        const struct metric_step *step)
 {
     struct edge start = {step->start_ns, step->start_ns};
     struct edge end = {step->end_ns, step->end_ns};
     stream->reached_ns = step->end_ns;
-    if (isnan(step->value))
-        return segment_gap(start, end, 1);
+    if (isnan(step->value)) {
+        *segment = segment_gap(start, end, 1);
+        return;
+    }
     bool counted = stream->line.metric->counted;
     double amount = step->value * (counted ? 1 : ns_to_seconds(end.ns - start.ns));
     bins_add(&stream->bins, start.ns, end.ns, amount);
     /* Where nothing was counted, no region had any of it, however short it was. */
-    double most = counted && amount == 0 ? 0 : 1;
-    return (struct segment){start, end, most, {.joules = amount, .updates = 1}};
+    *segment = (struct segment){start, end, counted && amount == 0 ? 0 : 1, no_tally};
+    segment->tally.joules = amount;
+    segment->tally.updates = 1;
 }
 
 enum chunk_status metric_stream_next(struct metric_stream *stream, struct segment *segment,
                                      struct error *error)
 {
-    struct metric_step step = stream->held;
+    struct metric_step *step = &stream->step;
     enum chunk_status status =
-        stream->has_held ? CHUNK_FOUND : metric_line_next(&stream->line, &step, error);
+        stream->has_held ? CHUNK_FOUND : metric_line_next(&stream->line, step, error);
     if (status == CHUNK_FAILED ||
         (status == CHUNK_NONE && stream->reached_ns >= stream->host->end_ns))
         return status;
-    stream->has_held = status == CHUNK_FOUND && step.start_ns > stream->reached_ns;
-    stream->held = step;
-    if (status == CHUNK_FOUND && !stream->has_held)
-        add_to_runs(stream, &step);
-    else
-        step = (struct metric_step){stream->reached_ns,
-                                    stream->has_held ? step.start_ns : stream->host->end_ns,
-                                    stream->line.metric->counted && stream->line.started ? 0 : NAN};
-    *segment = segment_of(stream, &step);
+    stream->has_held = status == CHUNK_FOUND && step->start_ns > stream->reached_ns;
+    if (status == CHUNK_FOUND && !stream->has_held) {
+        add_to_runs(stream, step);
+        set_segment(segment, stream, step);
+        return CHUNK_FOUND;
+    }
+    /* Outside its readings, a writer's command was not there to count anything. */
+    struct metric_step outside = {stream->reached_ns,
+                                  stream->has_held ? step->start_ns : stream->host->end_ns,
+                                  stream->line.metric->counted && stream->line.started ? 0 : NAN};
+    set_segment(segment, stream, &outside);
     return CHUNK_FOUND;
 }
 

@@ -11,8 +11,8 @@ struct metric_stream {
     size_t run_count;
     size_t first_run; /* that the next step can reach */
     int64_t reached_ns;
-    bool has_held; /* a step waits behind the time before the first reading */
-    struct metric_step held;
+    struct metric_step step;
+    bool has_held; /* it waits behind the time before the first reading */
 
     struct bins bins;
     double amount;      /* in the runs: the count, or the level times its seconds */

@@ -10,7 +10,8 @@ struct observer {
     /* First. The host's channels have the numbers from `first_channel` on. */
     bool (*on_host)(void *context, const struct host *host, size_t first_channel,
                     struct error *error);
-    /* Each channel's come in order of time, but channels do not keep pace with each other. */
+    /* Each channel's come in order of time. Those of the total keep within a batch of each other.
+     */
     void (*on_step)(void *context, const struct step *step);
     void (*on_visit)(void *context, const struct visit *visit);
     void (*on_mark)(void *context, const struct event *event);

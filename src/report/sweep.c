@@ -20,6 +20,7 @@ struct sweep {
     const struct observer *observer;
     struct error *error;
     struct read_ahead ahead;
+    bool has_events;
     size_t count;
     struct place *places;
     int64_t tick_ns; /* the earliest of theirs */
@@ -37,7 +38,10 @@ static void tell_steps(const struct sweep *sweep, size_t number)
     }
 }
 
-/* A channel outside the total has no part in regions, so it is read to its end at once. */
+/*
+ * A channel outside the total has no part in regions, so it is read to its end at once. Without
+ * events none has, and a batch's last slice is enough for the streams to keep pace.
+ */
 static bool refill(struct sweep *sweep, struct place *place)
 {
     size_t number = (size_t)(place - sweep->places);
@@ -46,6 +50,8 @@ static bool refill(struct sweep *sweep, struct place *place)
         read_ahead_take(&sweep->ahead, number, &place->batch);
         tell_steps(sweep, number);
         place->next = stream->swept ? 0 : place->batch.count;
+        if (!sweep->has_events && place->batch.count > 0)
+            place->next = place->batch.count - 1;
     }
     if (place->batch.status == CHUNK_FAILED)
         *sweep->error = stream->error;
@@ -132,7 +138,11 @@ static bool sweep_run(struct sweep *sweep, struct feed *feed, const struct span 
 static bool sweep_runs(struct sweep *sweep, const struct host *host)
 {
     struct feed feed;
-    bool ok = feed_open(&feed, host, sweep->error) && move_due_on(sweep, 0);
+    const struct event *event;
+    bool ok = feed_open(&feed, host, sweep->error);
+    enum chunk_status status = ok ? feed_peek(&feed, &event, sweep->error) : CHUNK_FAILED;
+    sweep->has_events = status == CHUNK_FOUND;
+    ok = status != CHUNK_FAILED && move_due_on(sweep, 0);
     for (size_t run = 1; ok && run <= sweep->summary->run_count && run < host->span_count; run++)
         ok = sweep_run(sweep, &feed, &host->spans[run]);
     feed_close(&feed);

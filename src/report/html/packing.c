@@ -12,6 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bytes.h"
 #include "base/number.h"
 
 enum {
@@ -43,11 +44,6 @@ static void put(struct packer *packer, uint64_t number)
         packer->size++;
         number /= 32;
     } while (number > 0);
-}
-
-static uint64_t zigzag(int64_t number)
-{
-    return (uint64_t)(number < 0 ? -2 * number - 1 : 2 * number);
 }
 
 static double quantum_of(const struct trace *trace)
