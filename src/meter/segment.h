@@ -71,6 +71,7 @@ struct segment {
     struct edge end;
     double max_watts; /* that any part of it is taken to reach */
     struct tally tally;
+    double last_watts; /* set by a timeline: the reading at its end, if it is integrated */
 };
 
 /* A segment in which nothing was observed. */

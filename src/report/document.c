@@ -159,11 +159,15 @@ static void *metric(struct builder *builder, const struct summary_metric *entry)
     set(builder, object, "source", text(builder, entry->metric.source));
     set(builder, object, "counted", builder->maker->boolean(entry->metric.counted));
     set(builder, object, "value", number(builder, entry->value));
+    set(builder, object, "per_second",
+        number(builder, entry->metric.counted ? entry->value / entry->seconds : NAN));
     set(builder, object, "min", number(builder, entry->least));
     set(builder, object, "max", number(builder, entry->most));
     set(builder, object, "running", number(builder, entry->running));
     set(builder, object, "correlation", number(builder, entry->correlation));
     set(builder, object, "correlation_seconds", number(builder, entry->correlation_seconds));
+    set(builder, object, "no_correlation",
+        entry->uncorrelated ? text(builder, entry->uncorrelated) : builder->maker->null());
     set(builder, object, "notes", texts(builder, entry->notes.items, entry->notes.count));
     return object;
 }
@@ -177,6 +181,10 @@ static void *region_metrics(struct builder *builder, const struct summary_region
         void *object = builder->maker->object();
         set(builder, object, "name", text(builder, summary->metrics[share->number].metric.name));
         set(builder, object, "value", number(builder, summary_region_metric(summary, share)));
+        if (summary->metrics[share->number].metric.counted) {
+            set(builder, object, "low", number(builder, summary_per_run(summary, share->low)));
+            set(builder, object, "high", number(builder, summary_per_run(summary, share->high)));
+        }
         append(builder, array, object);
     }
     return array;

@@ -65,7 +65,7 @@ static bool put_table(FILE *stream, const struct summary *summary, bool counted)
         table_cell(&table, "%s%s%s", hosts ? entry->host : "", hosts ? " " : "", metric->name);
         table_cell(&table, "%s", quantity(metric, entry->value).text);
         table_cell(&table, "%s",
-                   counted ? digits(entry->value / summary->seconds).text
+                   counted ? digits(entry->value / entry->seconds).text
                            : quantity(metric, entry->least).text);
         table_cell(&table, "%s", counted ? "" : quantity(metric, entry->most).text);
         correlation_cell(&table, entry);
@@ -87,14 +87,19 @@ static size_t choose_counts(const struct summary *summary, size_t numbers[COUNTS
     return count;
 }
 
-static double count_in(const struct summary *summary, const struct region *region, size_t number)
+/* Returns whether the count is rough. */
+static bool count_cell(struct table *table, const struct summary *summary,
+                       const struct region *region, size_t number)
 {
     const struct summary_region *result = &summary->regions[region->number];
-    for (size_t i = 0; i < result->metric_count; i++) {
-        if (result->metrics[i].number == number)
-            return summary_region_metric(summary, &result->metrics[i]);
-    }
-    return NAN;
+    const struct region_metric *share = &(struct region_metric){number, NAN};
+    for (size_t i = 0; i < result->metric_count; i++)
+        share = result->metrics[i].number == number ? &result->metrics[i] : share;
+    bool rough = share->high - share->low > share->amount / 2;
+    table_cell(
+        table, "%s%s", rough ? "~" : "",
+        quantity(&summary->metrics[number].metric, summary_region_metric(summary, share)).text);
+    return rough;
 }
 
 static bool put_regions(FILE *stream, const struct summary *summary)
@@ -111,16 +116,18 @@ static bool put_regions(FILE *stream, const struct summary *summary)
     for (size_t i = 0; i < count; i++)
         table_cell(&table, "%s", summary->metrics[numbers[i]].metric.name);
     const struct region *region = &summary->tree.root;
+    bool rough = false;
     for (size_t shown = 0; shown < REGIONS_SHOWN && (region = region_next(region)); shown++) {
         table_cell(&table, "%*s%s", 2 * (int)(region->depth - 1), "", region->name);
         for (size_t i = 0; i < count; i++)
-            table_cell(&table, "%s",
-                       quantity(&summary->metrics[numbers[i]].metric,
-                                count_in(summary, region, numbers[i]))
-                           .text);
+            rough |= count_cell(&table, summary, region, numbers[i]);
     }
     fputc('\n', stream);
     bool ok = table_finish(&table, stream);
+    if (rough)
+        paragraph(
+            stream, 2,
+            "~ rough: much was counted in readings that the region shares; --json has the bounds");
     if (chosen > count)
         paragraph(stream, 2, "and more counters, which --json lists");
     return ok;

@@ -81,9 +81,8 @@ static void set_segment(struct segment *segment, struct metric_stream *stream,
     bool counted = stream->line.metric->counted;
     double amount = step->value * (counted ? 1 : ns_to_seconds(end.ns - start.ns));
     bins_add(&stream->bins, start.ns, end.ns, amount);
-    /* Where nothing was counted, no region had any of it, however short it was. */
-    *segment = (struct segment){start, end, counted && amount == 0 ? 0 : 1, no_tally};
-    segment->tally.joules = amount;
+    *segment = (struct segment){start, end, 1, no_tally};
+    segment->tally.joules = segment->tally.low = segment->tally.high = amount;
     segment->tally.updates = 1;
 }
 
@@ -107,6 +106,7 @@ enum chunk_status metric_stream_next(struct metric_stream *stream, struct segmen
                                   stream->has_held ? step->start_ns : stream->host->end_ns,
                                   stream->line.metric->counted && stream->line.started ? 0 : NAN};
     set_segment(segment, stream, &outside);
+    segment->max_watts = 0;
     return CHUNK_FOUND;
 }
 
@@ -186,6 +186,10 @@ static bool keep(struct summary *summary, const struct profile *profile,
                                      .correlation_seconds = NAN};
     text_set(entry->host, sizeof entry->host, "%s", profile->host->parts->header.host);
     bool counted = entry->metric.counted;
+    for (size_t run = 1; run <= stream->run_count; run++) {
+        const struct span *span = &profile->host->spans[run];
+        entry->seconds += summary_per_run(summary, ns_to_seconds(span->end_ns - span->start_ns));
+    }
     /* A count falls where it was lost, and that may have happened at any time before. */
     if (stream->steps && !(counted && stream->unknown_seconds > 0)) {
         entry->value = counted ? summary_per_run(summary, stream->amount)
@@ -239,7 +243,11 @@ bool metrics_add_share(struct summary *summary, struct summary_region *region,
         return false;
     share->number = number;
     bool known = !(account->doubts & DOUBT_GAP) && !isnan(summary->metrics[number].value);
-    share->amount += known && account_is_resolved(account) ? account->joules : NAN;
+    /* Where nothing was counted around it, a region had nothing, however short it was. */
+    bool resolved = account_is_resolved(account) || (metric->counted && account->high == 0);
+    share->amount += known && resolved ? account->joules : NAN;
+    share->low += known ? account->low : NAN;
+    share->high += known ? account->high : NAN;
     share->seconds += ns_to_seconds(account->covered_ns);
     return true;
 }

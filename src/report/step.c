@@ -19,7 +19,7 @@ bool step_of(const struct segment *segment, const struct span *span, bool prompt
         return false;
     double observed_seconds =
         ns_to_seconds(segment->end.ns - segment->start.ns) - segment->tally.unobserved_seconds;
-    bool known = part->updates || part->joules > 0;
+    bool known = (part->updates && (!part->gaps || observed_seconds > 1e-6)) || part->joules > 0;
     *step = (struct step){
         .span = (size_t)span->number,
         .start_ns = start_ns,
@@ -28,6 +28,7 @@ bool step_of(const struct segment *segment, const struct span *span, bool prompt
         .end_seconds = ns_to_seconds(end_ns - span->start_ns),
         .joules = known ? part->joules : NAN,
         .watts = known && observed_seconds > 0 ? segment->tally.joules / observed_seconds : NAN,
+        .last_watts = part->integrated_seconds > 0 ? segment->last_watts : NAN,
         .complete = !part->gaps,
     };
     return true;

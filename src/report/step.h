@@ -14,6 +14,7 @@ struct step {
     double end_seconds;
     double joules; /* NAN if unknown. A span's steps add up to its figure. */
     double watts;
+    double last_watts; /* the reading at its end; NAN if its energy is a counter's */
     bool complete;
 };
 

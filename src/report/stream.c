@@ -4,6 +4,8 @@
 
 /* All of a host's batches together stay within a processor's cache. */
 #define SLICES_AT_ONCE 4096
+/* All of a step's count may have come at any one moment of it. */
+#define ANY_RATE 1e100
 #define LEAST_BATCH_SIZE 32
 #define MOST_BATCH_SIZE 512
 
@@ -87,7 +89,7 @@ static enum chunk_status fill_from_metric(struct stream *stream, struct batch *b
         enum chunk_status status = metric_stream_next(stream->metric, &segment, &stream->error);
         if (status != CHUNK_FOUND)
             return status;
-        slice_set(&batch->slices[batch->count++], stream->column, &segment, 0);
+        slice_set(&batch->slices[batch->count++], stream->column, &segment, ANY_RATE);
     }
     return CHUNK_FOUND;
 }

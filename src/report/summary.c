@@ -263,8 +263,28 @@ static void finish_region(const struct summary *summary, struct summary_region *
     figure->watts = figure->joules / region->seconds;
 }
 
+static void note_partial_counts(struct summary *summary)
+{
+    for (size_t i = 0; i < summary->metric_count && summary->region_count > 0; i++) {
+        const struct metric *metric = &summary->metrics[i].metric;
+        size_t hosts = 0;
+        bool first = metric->counted;
+        for (size_t j = 0; j < summary->metric_count && first; j++) {
+            bool same = strcmp(summary->metrics[j].metric.name, metric->name) == 0;
+            first = !same || j >= i;
+            hosts += same;
+        }
+        if (first && hosts < summary->host_count)
+            notes_add(&summary->notes,
+                      "%s was counted on %zu of the %zu hosts, and the regions' counts are of "
+                      "those alone",
+                      metric->name, hosts, summary->host_count);
+    }
+}
+
 static void add_notes(struct summary *summary)
 {
+    note_partial_counts(summary);
     if (summary->run_count + 1 < summary->span_count)
         notes_add(&summary->notes, "run %zu did not end well, and is left out of the means",
                   summary->span_count - 1);

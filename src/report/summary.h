@@ -32,8 +32,9 @@ struct summary_channel {
 struct summary_metric {
     char host[sizeof((struct header *)0)->host];
     struct metric metric;
-    double value; /* a count for one run, or a level's mean */
-    double least; /* of a level */
+    double value;   /* a count for one run, or a level's mean */
+    double seconds; /* of that run, on its host */
+    double least;   /* of a level */
     double most;
     double running;             /* the share of a count that was not scaled up */
     double correlation;         /* with the host's total power */
@@ -58,6 +59,8 @@ struct region_share {
 struct region_metric {
     size_t number; /* of the summary's first of that name */
     double amount; /* the count, or the level times its seconds */
+    double low;    /* of a count */
+    double high;
     double seconds;
 };
 

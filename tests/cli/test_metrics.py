@@ -204,3 +204,24 @@ def test_the_graph_shows_a_gap_as_one(joules):
 
 def test_a_few_readings_make_no_graph(joules):
     assert graph(joules, record(joules, [100] * 3), "C") == []
+
+
+def test_a_burst_in_a_shared_reading_is_no_definite_count(joules):
+    """All the faults come in one millisecond. One region has a tenth of it, and one ends in it."""
+    faults = jrec.metric(0, "faults", counting([0] * 100 + [10000] + [0] * 99), counted=True)
+    events = jrec.events(region("long", 10, 100.5) + region("short", 100.9, 101.4))
+    path = record(joules, [100] * 200, faults + events)
+    found = {name: entry["metrics"][0] for name, entry in regions(joules.report(path)).items()}
+    assert [found["short"][key] for key in ("value", "low", "high")] == [None, 0, 10000]
+    assert [found["long"][key] for key in ("value", "low", "high")] == [5000, 0, 10000]
+    assert "~5000" in joules("report", path).stdout
+
+
+def test_a_host_without_a_counter_is_told(joules):
+    events = jrec.events(region("solve", 100, 200))
+    cycles = jrec.metric(0, "cycles", counting([5] * 500), counted=True)
+    jrec.write(joules.directory / "a.joules/0.jrec", "n1", power([100] * 500), cycles + events)
+    jrec.write(joules.directory / "a.joules/1.jrec", "n2", power([100] * 1000), events)
+    summary = joules.report("a.joules")
+    assert metrics(summary)["cycles"]["per_second"] == approx(5000)
+    assert "cycles was counted on 1 of the 2 hosts" in summary["notes"][0]

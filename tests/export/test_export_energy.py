@@ -218,3 +218,15 @@ def test_a_log_is_exported_with_its_phases(joules, read):
     [key] = timeline.power
     assert timeline.joules(key) == approx(1500)
     assert [visit[1:] for visit in timeline.visits] == [("solve", approx(2), approx(5))]
+
+
+def test_a_gap_between_a_logs_intervals_is_no_zero(joules):
+    rows = "".join(f"{UNIX_SECONDS + i},1,50\n" for i in [*range(1, 11), *range(31, 41)])
+    (joules.directory / "log.csv").write_text("time,duration [s],energy [J]\n" + rows)
+    rows = table(joules, "-i", "1000s", "--column", "3=J:interval", source="log.csv")
+    rows = rows[rows.kind != "run"]
+    assert list(zip(rows.kind, rows.start_seconds, rows.end_seconds, strict=True)) == [
+        ("power", 0, 10),
+        ("gap", 10, 30),
+        ("power", 30, 40),
+    ]

@@ -339,3 +339,20 @@ def test_a_run_without_a_recording_has_its_summary(machine, joules, show):
     assert "measured: cpu" in page.text("#totals")
     assert "There is none" in page.text("#timeline")
     assert "regions are not recorded" in page.text("#notes")
+
+
+def test_a_single_reading_of_power_keeps_its_height(tmp_path, show):
+    rows = "".join(f"{ms / 1000},{900 if ms == 500 else 100},50\n" for ms in range(2001))
+    (tmp_path / "r").write_text("time,gpu0 [W],gpu1 [W]\n" + rows)
+    page = show()
+    assert page.texts(".profile h3")[0] == "1 ms, as sampled"
+    peaks = [float(text.split()[0]) for text in page.texts(".profile b")]
+    assert peaks == pytest.approx([950, 150 + 800 / 32, 150.8], rel=1e-3)
+
+
+def test_the_sliver_at_a_runs_end_is_no_peak(tmp_path, show):
+    """The counter gains 0.1 J each millisecond, and its last update falls into 0.2 ms."""
+    readings = [(START + ms * MS, ms * 100_000) for ms in range(0, 2001, 10)]
+    readings.append((readings[-1][0] + MS // 5, readings[-1][1] + 100_000))
+    jrec.write(tmp_path / "r/0.jrec", "n1", readings)
+    assert float(show().texts(".profile b")[0].split()[0]) == pytest.approx(1100 / 10.2, rel=1e-3)

@@ -26,10 +26,11 @@ static void raise_peak(struct peak *peak, const struct stretch *stretch)
 
 static void end_window(struct window *window, int64_t end_ns)
 {
-    struct stretch mean = {window->start_ns, end_ns, NAN, window->gap};
+    struct stretch mean = {window->start_ns, end_ns, NAN, 100 * window->gap_ns > window->length_ns};
     if (window->known_ns > 0)
         mean.value = window->nanojoules / (double)window->known_ns;
-    if (end_ns > window->start_ns)
+    /* The mean of a shorter time is no such sensor's. */
+    if (end_ns - window->start_ns >= window->length_ns)
         trace_add(window->trace, &mean);
     if (window->known_ns >= window->length_ns)
         raise_peak(&window->peak, &mean);
@@ -38,7 +39,7 @@ static void end_window(struct window *window, int64_t end_ns)
 
 static void fill_window(struct window *window, const struct stretch *stretch, int64_t length_ns)
 {
-    window->gap |= stretch->gap && length_ns > 0;
+    window->gap_ns += stretch->gap ? length_ns : 0;
     if (isnan(stretch->value))
         return;
     window->known_ns += length_ns;

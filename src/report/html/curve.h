@@ -21,7 +21,7 @@ struct window {
     int64_t start_ns;
     int64_t known_ns;
     double nanojoules;
-    bool gap;
+    int64_t gap_ns;
 };
 
 struct curve {

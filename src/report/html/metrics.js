@@ -13,8 +13,8 @@ function quantity(metric, value) {
   return `${digits(isShare(metric) ? 100 * value : value)} ${unitOf(metric)}`;
 }
 
-function correlationText({ correlation: r, correlation_seconds: seconds }) {
-  if (r == null) return UNKNOWN;
+function correlationText({ correlation: r, correlation_seconds: seconds, no_correlation: reason }) {
+  if (r == null) return [`${UNKNOWN} `, element("span", { class: "faint" }, reason ?? "")];
   const size = Math.abs(r);
   const strength = size >= 0.7 ? "strong" : size >= 0.4 ? "moderate" : size >= 0.2 ? "weak" : "none";
   return [`${r < 0 ? "−" : "+"}${size.toFixed(2)} ${strength} `,
@@ -30,7 +30,7 @@ function metricsSection() {
     table([
       { title: "name", text: true, value: (row) => onHost(row) },
       { ...field("count or mean", "value"), show: (row) => quantity(row, row.value) },
-      column("per second", (row) => (row.counted && row.value != null ? row.value / data.seconds : null)),
+      column("per second", (row) => row.per_second),
       column("lowest", (row) => row.min),
       column("highest", (row) => row.max),
       { ...field("correlation with power", "correlation"), text: true, show: correlationText },

@@ -13,6 +13,9 @@ function profileCard(view, line, profile) {
   return { node, chart };
 }
 
+const aliases = (channel) => channel.method === "counter" && data.timeline.powers.some((line) =>
+  line.name === channel.name && line.profiles[0].seconds < 4 * channel.period_seconds);
+
 function profilesSection(view) {
   const lines = data.timeline.powers.filter((line) => line.profiles.length > 1);
   if (lines.length === 0) return null;
@@ -44,5 +47,7 @@ function profilesSection(view) {
       button("Reset", () => view.show(0, view.length))),
     grid,
     remark("The same energy, in watts, averaged over longer times. The charts follow the timeline's zoom. " +
-      "Each peak is the highest of the whole recording, among the means whose time was observed in full."));
+      "Each peak is the highest of the whole recording, among the means whose time was observed in full. ",
+      data.channels.some(aliases) && "A counter that is sampled about as often as it updates now and then shows " +
+        "two updates in one sample, so a peak of single samples can be up to twice the true one."));
 }

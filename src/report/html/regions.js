@@ -43,7 +43,12 @@ function columnSets() {
   const named = new Map(data.metrics.filter((metric) => !isDull(metric)).map((metric) => [metric.name, metric]));
   const metrics = (counted) => namesIn("metrics").filter((name) => named.get(name)?.counted === counted).map((name) => {
     const value = (region) => valueIn(region.metrics, name, "value");
-    return { title: name, value, show: (region) => quantity(named.get(name), value(region)) };
+    const bound = (region, key) => valueIn(region.metrics, name, key);
+    const rough = (region) => value(region) != null && bound(region, "high") - bound(region, "low") > value(region) / 2;
+    const text = (amount) => quantity(named.get(name), amount);
+    const show = (region) => [text(value(region)), rough(region) &&
+      element("span", { class: "faint" }, ` (${text(bound(region, "low"))} to ${text(bound(region, "high"))})`)];
+    return { title: name, value, show };
   });
   const channels = namesIn("channels").map((name) =>
     ({ title: `${name} (J)`, value: (region) => valueIn(region.channels, name, "joules") }));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -40,12 +41,19 @@ static bool add_channels(struct scene *scene, const struct host *host)
         return false;
     size_t addends = 0;
     for (size_t i = 0; i < inventory->channel_count; i++)
-        scene->routes[i].addend = inventory->channels[i].in_total ? addends++ : SIZE_MAX;
+        addends += inventory->channels[i].in_total;
+    /* The totals are the only rows that show all hosts at once. */
     struct curve *sum =
-        addends > 1 ? add_power_line(scene, "total", "total", host->coverage.estimated, true)
-                    : NULL;
-    for (size_t i = 0; i < inventory->channel_count; i++) {
+        addends > (scene->several_hosts ? 0 : 1)
+            ? add_power_line(scene, "total", "total", host->coverage.estimated, true)
+            : NULL;
+    for (size_t i = 0, addend = 0; i < inventory->channel_count; i++) {
         const struct channel *channel = &inventory->channels[i];
+        scene->routes[scene->route_count++] =
+            (struct route){.total = sum && channel->in_total ? &scene->total : NULL,
+                           .addend = addend,
+                           .axis_ns = host->axis_ns};
+        addend += channel->in_total;
         const char *component = component_name(channel->component);
         scene->routes[i].curve =
             add_power_line(scene, channel->name, component, channel->estimated, channel->in_total);
@@ -124,6 +132,9 @@ static void add_spans(struct scene *scene, const struct host *host)
 
 void scene_finish(struct scene *scene)
 {
+    for (size_t i = 0; i < scene->route_count; i++)
+        route_finish(&scene->routes[i]);
+    scene->route_count = 0;
     struct curve *sum = scene->total.curve;
     bool sum_failed = scene->total.failed;
     total_close(&scene->total);
@@ -154,6 +165,7 @@ static bool on_host(void *context, const struct host *host, size_t first_channel
     scene->host += scene->routes != NULL;
     scene_finish(scene);
     scene->axis_ns = host->axis_ns;
+    scene->host_spans = host->spans;
     scene->first_channel = first_channel;
     for (size_t i = 0; i < REGIONS_MAX; i++) {
         scene->region_traces[i] = NULL;
@@ -166,36 +178,11 @@ static bool on_host(void *context, const struct host *host, size_t first_channel
     return (add_channels(scene, host) || fail_memory(error)) && add_metrics(scene, host, error);
 }
 
-static inline void add_stretch(struct scene *scene, struct route *route, struct stretch stretch)
-{
-    stretch.start_ns = greater_ns(stretch.start_ns, route->end_ns);
-    if (stretch.end_ns <= stretch.start_ns)
-        return;
-    route->end_ns = stretch.end_ns;
-    if (route->curve)
-        curve_add(route->curve, stretch);
-    if (route->addend < scene->total.count)
-        total_add(&scene->total, route->addend, stretch);
-}
-
 static void on_step(void *context, const struct step *step)
 {
     struct scene *scene = context;
-    struct route *route = &scene->routes[step->channel - scene->first_channel];
-    int64_t start_ns = step->start_ns + scene->axis_ns;
-    int64_t end_ns = step->end_ns + scene->axis_ns;
-    double watts = isfinite(step->watts) ? step->watts : NAN;
-    if (step->complete || isnan(watts)) {
-        add_stretch(scene, route, (struct stretch){start_ns, end_ns, watts, isnan(watts)});
-        return;
-    }
-    /* The power of a step that ends in a gap is that of the time before the gap. */
-    double seen_ns = step->joules > 0 ? step->joules / watts * SECOND_NS : 0;
-    if (seen_ns + MICROSECOND_NS < (double)(end_ns - start_ns)) {
-        add_stretch(scene, route, (struct stretch){start_ns, start_ns + nearest(seen_ns), watts});
-        watts = NAN;
-    }
-    add_stretch(scene, route, (struct stretch){start_ns, end_ns, watts, true});
+    route_add(&scene->routes[step->channel - scene->first_channel], step,
+              &scene->host_spans[step->span]);
 }
 
 static struct trace *add_region_line(struct scene *scene, size_t number)
@@ -246,6 +233,8 @@ bool scene_open(struct observer *observer, const struct recording *recording)
         return false;
     scene->store.length_ns = recording->length_ns;
     scene->start_unix_ns = recording->start_unix_ns;
+    scene->several_hosts = strcmp(recording->parts->header.host,
+                                  recording->parts[recording->count - 1].header.host) != 0;
     scene->hosts = json_array();
     scene->spans = json_array();
     scene->marks = json_array();

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "report/html/total.h"
+#include "report/html/route.h"
 #include "report/replay.h"
 
 /* What is drawn at most, over all hosts. */
@@ -29,16 +29,10 @@ struct region_line {
     struct trace *trace;
 };
 
-/* Where a channel of the current host goes. */
-struct route {
-    struct curve *curve; /* NULL if it is left out */
-    size_t addend;       /* its number in the total, or SIZE_MAX */
-    int64_t end_ns;
-};
-
 struct scene {
     struct store store;
     int64_t start_unix_ns;
+    bool several_hosts;
     json_t *hosts;
     json_t *spans;
     json_t *marks;
@@ -58,7 +52,9 @@ struct scene {
     int64_t axis_ns;
     size_t first_channel;
     size_t first_power;
+    const struct span *host_spans;
     struct route *routes;
+    size_t route_count;
     struct total total;
     struct trace *region_traces[REGIONS_MAX];
     bool region_seen[REGIONS_MAX];
