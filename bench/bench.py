@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import logs
 import peers
 import powersensor
 
@@ -196,6 +197,21 @@ def long_recording(bench: Bench) -> list[bool]:
     return [*results, show_ratio("report of an hour / a tenth of it", pairs, "s", 12)]
 
 
+def imports(bench: Bench) -> list[bool]:
+    most = 1000 / logs.LEAST_MB_PER_SECOND
+    return [
+        show(
+            f"import of {what} / cut",
+            f"{ours:.0f} MB/s",
+            f"{cut:.0f} MB/s",
+            1000 / ours,
+            most,
+            " s/GB",
+        )
+        for what, ours, cut in logs.speeds(bench.joules, bench.directory)
+    ]
+
+
 def serial(bench: Bench) -> list[bool]:
     """The load lies well inside the run, so a frame that is lost shows in the energy."""
     seconds, loaded_ms = 5, range(500, 4500)
@@ -271,6 +287,7 @@ PARTS = {
         start_up,
         long_runs,
         long_recording,
+        imports,
         serial,
         python_region,
         python_start_up,

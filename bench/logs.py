@@ -1,12 +1,10 @@
 """How fast `joules report` reads other tools' logs, beside the least that any reader must do."""
 
-import argparse
 import json
-import resource
 import statistics
 import subprocess
 import sys
-import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +16,7 @@ LEAST_MB_PER_SECOND = 100
 
 class Speed(NamedTuple):
     what: str
-    ours: float  # MB for each second of CPU time
+    ours: float  # MB/s
     floor: float
 
 
@@ -33,9 +31,9 @@ def wide_row(row: int) -> str:
 
 def nvidia_row(row: int) -> str:
     seconds, tenth = divmod(row // 4, 10)
-    time = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{tenth}0{row % 4}"
+    clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{tenth}0{row % 4}"
     watts = f"{60 + row % 337}.{row % 100:02}"
-    return f"2025/01/31 {time}, {row % 4}, {row % 101} %, {40 + row % 7}, 1410 MHz, {watts} W\n"
+    return f"2025/01/31 {clock}, {row % 4}, {row % 101} %, {40 + row % 7}, 1410 MHz, {watts} W\n"
 
 
 LOGS: dict[str, tuple[str, Callable[[int], str]]] = {
@@ -49,10 +47,9 @@ LOGS: dict[str, tuple[str, Callable[[int], str]]] = {
 
 
 def run(command: Sequence[str | Path]) -> tuple[float, str]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.monotonic()
     output = subprocess.check_output(command, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
+    return time.monotonic() - start, output
 
 
 def speeds(joules: Path, directory: Path) -> list[Speed]:
@@ -74,19 +71,3 @@ def speeds(joules: Path, directory: Path) -> list[Speed]:
         results.append(Speed(what, statistics.median(ours), statistics.median(floor)))
     path.unlink()
     return results
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the build directory")
-    with tempfile.TemporaryDirectory() as directory:
-        results = speeds(parser.parse_args().build.resolve() / "joules", Path(directory))
-    print(f"{'MB/s of CPU time':<24}{'joules':>8}{'cut':>8}")
-    for speed in results:
-        verdict = "ok" if speed.ours >= LEAST_MB_PER_SECOND else "MISSED"
-        print(f"{speed.what:<24}{speed.ours:>8.0f}{speed.floor:>8.0f}  {verdict}")
-    return 0 if all(speed.ours >= LEAST_MB_PER_SECOND for speed in results) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
