@@ -145,8 +145,9 @@ static void take_level(struct rows *rows, struct device *device, size_t used, in
         slot->metric = inventory->metric_count;
     }
     slot->level_ns = time_ns;
-    struct metric_reading reading = {time_ns + rows->set.shift_ns, true,
-                                     (int64_t)(value * LEVEL_STEPS + 0.5)};
+    struct metric_reading reading = {.time_ns = time_ns + rows->set.shift_ns,
+                                     .known = true,
+                                     .value = (int64_t)(value * LEVEL_STEPS + 0.5)};
     writer_add_metric(&rows->set.writer, slot->metric - 1, &reading);
 }
 

@@ -1,0 +1,29 @@
+"""Logs that invite a wrong reading: each is read rightly, or refused with the way out."""
+
+import pytest
+from logs_support import Logs, joules_of, remarks, table
+from pytest import approx
+from support import channels, in_total, regions
+
+UNIX = 1738324800  # 2025-01-31 12:00:00 UTC
+
+
+@pytest.fixture
+def logs(joules):
+    return Logs(joules)
+
+
+def steady(titles, cells):
+    return table(f"time [s],{titles}", (f"{UNIX + t},{cells}" for t in range(11)))
+
+
+def smi_time(milliseconds):
+    return f"2025/01/31 12:00:{milliseconds / 1000:06.3f}"
+
+
+def test_levels_become_metrics(logs):
+    header = "timestamp, utilization.gpu [%], temperature.gpu, clocks.sm [MHz], power.draw [W]"
+    rows = (f"{smi_time(1000 * t)}, 80 %, 61, 1410 MHz, 100 W" for t in range(5))
+    levels = {item["name"]: item["value"] for item in logs.report(table(header, rows))["metrics"]}
+    expected = {"gpu0.utilization": 0.8, "gpu0.temperature": 61, "gpu0.clock": 1.41e9}
+    assert levels == approx(expected)
