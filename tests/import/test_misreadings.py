@@ -27,3 +27,21 @@ def test_levels_become_metrics(logs):
     levels = {item["name"]: item["value"] for item in logs.report(table(header, rows))["metrics"]}
     expected = {"gpu0.utilization": 0.8, "gpu0.temperature": 61, "gpu0.clock": 1.41e9}
     assert levels == approx(expected)
+
+
+def energies(values):
+    return table("time [s],energy [J]", (f"{t},{value}" for t, value in enumerate(values)))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0 if t in (5, 12, 22) else 9000 + t // 10 for t in range(40)],
+        [9000 + t // 20 + (t % 7 == 3) / 10 for t in range(40)],
+        [6 * (t % 4 + 1) for t in range(40)],
+        [100 * t % 256 for t in range(40)],
+    ],
+    ids=["zeros", "jitter", "resets", "wraps"],
+)
+def test_a_total_that_often_falls_is_not_summed(logs, values):
+    assert "--column 2=J:cumulative" in logs.refusal(energies(values))

@@ -17,6 +17,7 @@
 /* NVIDIA's GPUs since the A100 update their power this often, however fast they are polled. */
 #define GPU_PERIOD_NS (100 * MILLISECOND_NS)
 #define SPIKE_FACTOR 100
+#define JITTER 1e-3
 
 static int compare_times(const void *left, const void *right)
 {
@@ -44,19 +45,32 @@ static int64_t usual_step_ns(const struct series *series)
     return steps_ns[(count - 1) / 2];
 }
 
+/* A running total falls too: to 0 when a read fails, by a hair, or to within a step of 0. */
 static enum kind likely_kind(const struct series *series)
 {
     if (series->kind != KIND_ENERGY)
         return series->kind;
     size_t falls = 0;
     size_t rises = 0;
+    double last = series->block->amount;
+    double greatest_rise = 0;
+    double highest_landing = 0;
     for (size_t i = 1; i < series->waiting; i++) {
-        falls += series->block[i].amount < series->block[i - 1].amount;
-        rises += series->block[i].amount > series->block[i - 1].amount;
+        double amount = series->block[i].amount;
+        if (amount == 0)
+            continue;
+        rises += amount > last;
+        greatest_rise = greater(greatest_rise, amount - last);
+        if (amount < (1 - JITTER) * last) {
+            falls++;
+            highest_landing = greater(highest_landing, amount);
+        }
+        last = amount;
     }
+    bool restarts = 4 * rises > 5 * falls && highest_landing < 1.5 * greatest_rise;
     bool wanders = falls >= 2 && 3 * falls >= rises;
     bool timed = series->block->duration_ns && (falls > 0 || rises == 0);
-    return wanders || timed ? KIND_INTERVAL : KIND_CUMULATIVE;
+    return (wanders || timed) && !restarts ? KIND_INTERVAL : KIND_CUMULATIVE;
 }
 
 static int64_t own_start_ns(const struct series *series)
