@@ -45,3 +45,10 @@ def energies(values):
 )
 def test_a_total_that_often_falls_is_not_summed(logs, values):
     assert "--column 2=J:cumulative" in logs.refusal(energies(values))
+
+
+@pytest.mark.parametrize(("zeros", "steps"), [([20], 38), ([20, 21, 22], 36), ([0], 39)])
+def test_the_jump_back_from_a_zero_is_not_energy(logs, zeros, steps):
+    log = energies(0 if t in zeros else 5000000 + 10 * t for t in range(41))
+    total = logs.report(log)["total"]
+    assert (total["joules"], total["complete"]) == (approx(10 * steps), False)

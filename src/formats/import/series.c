@@ -153,12 +153,15 @@ static void take_cumulative(struct series_set *set, struct series *series,
                             const struct value *value)
 {
     double joules = value->amount - series->last.amount;
+    if (joules == 0)
+        return;
+    bool jumps_back = series->drop_joules > 0 && joules > 0.9 * series->drop_joules;
+    series->drop_joules = jumps_back ? 0 : greater(series->drop_joules, -joules);
     series->rises += joules > 0;
     series->falls += joules < 0;
     if (joules < 0 && series->written_ns < series->last.time_ns)
         put_count(set, series, series->last.time_ns, 0, true);
-    if (joules != 0)
-        put_count(set, series, value->time_ns, joules, true);
+    put_count(set, series, value->time_ns, joules, !jumps_back);
 }
 
 static void take_interval(struct series_set *set, struct series *series, const struct value *value,
@@ -176,6 +179,17 @@ static void take_interval(struct series_set *set, struct series *series, const s
     put_count(set, series, value->time_ns, value->amount * seconds, true);
 }
 
+/* A total that leaps from 0 and then creeps had fallen before the log began. */
+static double first_drop_joules(const struct series *series)
+{
+    size_t zeros = 0;
+    while (zeros + 1 < series->waiting && series->block[zeros].amount == 0)
+        zeros++;
+    double leap = series->block[zeros].amount;
+    double rest = series->block[series->waiting - 1].amount - leap;
+    return zeros > 0 && rest > 0 && leap > SPIKE_FACTOR * rest ? leap : 0;
+}
+
 static void start(struct series_set *set, struct series *series)
 {
     series->kind_guessed = series->kind == KIND_ENERGY;
@@ -183,6 +197,7 @@ static void start(struct series_set *set, struct series *series)
     series->kind = likely_kind(series);
     series->last = series->block[0];
     series->changed_ns = series->last.time_ns;
+    series->drop_joules = first_drop_joules(series);
     series->started = true;
     if (series->kind == KIND_POWER)
         put_power(set, series, series->written_ns, series->last.amount, series->step_ns);

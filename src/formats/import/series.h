@@ -36,6 +36,7 @@ struct series {
     double sum_watts;
     size_t rises;
     size_t falls;
+    double drop_joules;   /* the deepest fall that the total has not jumped back from */
     size_t quick_changes; /* of the power, sooner than a GPU's usual update allows */
     size_t changes;
     int64_t changed_ns;
