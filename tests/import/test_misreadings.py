@@ -52,3 +52,29 @@ def test_the_jump_back_from_a_zero_is_not_energy(logs, zeros, steps):
     log = energies(0 if t in zeros else 5000000 + 10 * t for t in range(41))
     total = logs.report(log)["total"]
     assert (total["joules"], total["complete"]) == (approx(10 * steps), False)
+
+
+def long_table(title, names):
+    rows = (f"{t + n / 2},{name},{n + 1}" for t in range(11) for n, name in enumerate(names))
+    return table(f"time [s],{title},power [W]", rows)
+
+
+@pytest.mark.parametrize(
+    ("title", "names"), [("slot", "12"), ("peer", ["10.0.0.1", "10.0.0.2"]), ("phase", ["L1", "L2"])]
+)
+def test_values_that_take_turns_may_be_devices(logs, title, names):
+    log = long_table(title, names)
+    assert f"'{title}' may tell several devices apart; give --column 2=device" in logs.refusal(log)
+    summary = logs.report(log, "--column", "2=device")
+    assert [channel["watts"] for channel in summary["channels"]] == approx([1, 2])
+
+
+def test_turns_within_a_device(logs):
+    rows = (f"{t},{host},{slot},1" for t in range(9) for host in "ab" for slot in (3, 4))
+    assert "--column 3=device" in logs.refusal(table("time [s],host,slot,power [W]", rows))
+
+
+@pytest.mark.parametrize(("title", "names"), [("gpu", "01"), ("instance", ["left:91", "right:91"])])
+def test_a_table_sorted_by_device(logs, title, names):
+    rows = (f"{t},{name},{n + 1}" for n, name in enumerate(names) for t in range(11))
+    assert logs.total(table(f"time [s],{title},power [W]", rows)) == 30

@@ -80,9 +80,12 @@ static void place(const struct rows *rows, struct candidate *candidate)
     struct words label = words_of(series->device->label);
     enum component component = words_component(&all, &candidate->inside);
     candidate->channel->component = component;
-    candidate->by_host =
-        rows->key_count == 1 &&
-        words_have(&rows->layout->columns[rows->keys[0]].words, "host hostname node server");
+    candidate->by_host = true;
+    for (size_t i = 0; i < rows->key_count; i++) {
+        const struct column *key = &rows->layout->columns[rows->keys[i]];
+        candidate->by_host &=
+            key->role == ROLE_DEVICE && (!key->varies || words_have(&key->words, HOST_WORDS));
+    }
     words_append_device(&label, false, candidate->device, sizeof candidate->device);
     words_append_device(&column->words, !component_stands_alone(component), candidate->device,
                         sizeof candidate->device);
@@ -116,7 +119,7 @@ static bool overlap(const struct candidate *a, const struct candidate *b)
     enum component right = b->channel->component;
     if (a->channel->estimated != b->channel->estimated)
         return true;
-    if (a->by_host && a->series->device != b->series->device)
+    if (a->by_host && strcmp(a->series->device->label, b->series->device->label) != 0)
         return false;
     if (component_stands_alone(left) || component_stands_alone(right))
         return left != right || strcmp(a->family, b->family) != 0 ||

@@ -44,6 +44,7 @@ static bool parse_meaning(struct column *column, const char *meaning)
     static const char *const roles[] = {
         [ROLE_IGNORED] = "ignore", [ROLE_TIME] = "time", [ROLE_DURATION] = "duration",
         [ROLE_PHASE] = "phase",    [ROLE_UNIT] = "unit", [ROLE_DEVICE] = "device"};
+    column->given = true;
     size_t length = strcspn(meaning, ":");
     const char *detail = meaning + length + (meaning[length] == ':');
     struct unit unit = unit_named(meaning, length);

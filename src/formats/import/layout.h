@@ -7,6 +7,7 @@
 #include "formats/import/words.h"
 
 #define NO_COLUMN SIZE_MAX
+#define HOST_WORDS "host hostname node server instance ip"
 
 enum role {
     ROLE_OPEN,
@@ -37,6 +38,7 @@ struct column {
     enum kind kind;
     int namesakes_before;
     bool has_namesakes;
+    bool given;  /* by --column */
     bool varies; /* for a device */
     const struct level_column *level;
 };
@@ -87,6 +89,9 @@ struct cell layout_time_cell(const struct layout *layout, const struct cell *cel
 /* The time of a sampled row. */
 bool layout_sampled_time(const struct layout *layout, struct stamps *stamps, size_t row,
                          int64_t *time_ns);
+
+/* Whether two sampled rows are of one device, by the columns that are known so far. */
+bool layout_same_device(const struct layout *layout, size_t row, size_t other);
 
 /* The first column with that role, or NO_COLUMN. */
 size_t layout_column(const struct layout *layout, enum role role);

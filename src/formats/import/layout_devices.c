@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "formats/import/layout.h"
 
 #define DEVICE_WORDS                                                                               \
     "device dev gpu card cpu socket package domain zone event metric sensor channel source name "  \
-    "host hostname node server component outlet meter rail uuid serial bus entity series field"
+    "component outlet plug port rank meter rail uuid serial bus entity series field " HOST_WORDS
 #define NUMBER_WORDS "id idx index no number num pci"
 #define TURNS_MAX 64
 
@@ -41,8 +42,64 @@ static struct pattern pattern_of(const struct layout *layout, size_t column)
     return pattern;
 }
 
-/* The rows in each burst, if they come in bursts of one size with pauses between; or 0. */
-static size_t burst_size(const struct layout *layout, int64_t least_ratio)
+bool layout_same_device(const struct layout *layout, size_t row, size_t other)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        enum role role = layout->columns[i].role;
+        if ((role == ROLE_DEVICE || role == ROLE_UNIT) &&
+            strcmp(text_at(layout, row, i), text_at(layout, other, i)) != 0)
+            return false;
+    }
+    return !layout->turns || row % layout->turns == other % layout->turns;
+}
+
+/* Whether a few names or numbers follow each other in a fixed order, in the first device's rows. */
+static bool takes_turns(const struct layout *layout, size_t column)
+{
+    const char *texts[8 * TURNS_MAX];
+    size_t count = 0;
+    if (layout->columns[column].unit.quantity ||
+        (layout_form(layout, column) && !pattern_of(layout, column).whole_numbers))
+        return false;
+    for (size_t row = 0; row < layout->sheet->row_count && count < ARRAY_LENGTH(texts); row++) {
+        if (layout_same_device(layout, row, 0))
+            texts[count++] = text_at(layout, row, column);
+    }
+    size_t returns = 0;
+    size_t in_order = 0;
+    for (size_t i = 1; i + 1 < count; i++) {
+        size_t after = i; /* the same text's last place */
+        while (after > 0 && strcmp(texts[after - 1], texts[i]) != 0)
+            after--;
+        returns += after > 0;
+        in_order += after > 0 && after < i && strcmp(texts[after], texts[i + 1]) == 0;
+    }
+    return in_order > 0 && 2 * returns + 2 >= count && 4 * in_order >= 3 * returns;
+}
+
+static bool refuse_column(const struct layout *layout, size_t index)
+{
+    const struct column *column = &layout->columns[index];
+    return lines_fail(layout->lines, layout->sheet->rows[0]->line.number,
+                      "the column '%s' may tell several devices apart; give --column %zu=device "
+                      "or --column %zu=%s",
+                      column->name, index + 1, index + 1,
+                      column->role == ROLE_PHASE ? "phase" : "ignore");
+}
+
+static bool check_unexplained(const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->sheet->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if ((column->role == ROLE_OPEN || (column->role == ROLE_PHASE && !column->given)) &&
+            takes_turns(layout, i))
+            return refuse_column(layout, i);
+    }
+    return true;
+}
+
+/* The first device's rows in each burst, if they come in bursts of one size; or 0. */
+static size_t burst_size(const struct layout *layout, double least_ratio)
 {
     int64_t steps_ns[8 * TURNS_MAX];
     struct stamps stamps = layout->stamps;
@@ -52,7 +109,8 @@ static size_t burst_size(const struct layout *layout, int64_t least_ratio)
          row++) {
         struct stamps before = stamps;
         int64_t time_ns;
-        if (layout_sampled_time(layout, &stamps, row, &time_ns) && before.started)
+        if (layout_same_device(layout, row, 0) &&
+            layout_sampled_time(layout, &stamps, row, &time_ns) && before.started)
             steps_ns[count++] = llabs(time_ns - before.last_ns);
     }
     for (size_t size = 2; size <= TURNS_MAX && 2 * size <= count + 1; size++) {
@@ -63,7 +121,7 @@ static size_t burst_size(const struct layout *layout, int64_t least_ratio)
             bool fit = bursts >= 3 || size <= 8;
             int64_t most_ns = bursts >= 3 ? SECOND_NS / 4 : 10 * MILLISECOND_NS;
             for (size_t i = 0; i + 1 < size; i++)
-                fit &= step[i] < step[size - 1] / least_ratio && step[i] < most_ns;
+                fit &= least_ratio * (double)step[i] < (double)step[size - 1] && step[i] < most_ns;
             fits += fit;
         }
         if (5 * fits >= 4 * bursts)
@@ -109,11 +167,15 @@ static void find_gpus(struct layout *layout)
                   layout->turns, layout->turns);
 }
 
-static bool differs_at_one_time(const struct layout *layout, size_t column)
+/* Whether it changes where the time stands still, or starts again. */
+static bool changes_against_time(const struct layout *layout, size_t column)
 {
-    for (size_t row = 1; row < layout->sheet->row_count && layout->time != NO_COLUMN; row++) {
-        if (strcmp(text_at(layout, row, layout->time), text_at(layout, row - 1, layout->time)) ==
-                0 &&
+    struct stamps stamps = layout->stamps;
+    for (size_t row = 0; row < layout->sheet->row_count && layout->time != NO_COLUMN; row++) {
+        struct stamps before = stamps;
+        int64_t time_ns;
+        if (layout_sampled_time(layout, &stamps, row, &time_ns) && before.started &&
+            (layout->newest_first ? time_ns >= before.last_ns : time_ns <= before.last_ns) &&
             strcmp(text_at(layout, row, column), text_at(layout, row - 1, column)) != 0)
             return true;
     }
@@ -129,7 +191,7 @@ static bool is_named_device(const struct layout *layout, size_t index, struct pa
     /* A column "cpu" may hold a load, and one called "index" the row's number. */
     return pattern.whole_numbers && words_are(words, DEVICE_WORDS " " NUMBER_WORDS) &&
            (pattern.cycle || (pattern.recurs && (words_have(words, NUMBER_WORDS) ||
-                                                 differs_at_one_time(layout, index))));
+                                                 changes_against_time(layout, index))));
 }
 
 static bool find_series(struct layout *layout)
@@ -156,16 +218,11 @@ static bool find_series(struct layout *layout)
         layout->columns[i].varies |= !varies;
     if (varies)
         return true;
-    size_t line = layout->sheet->rows[0]->line.number;
     if (doubtful != NO_COLUMN)
-        return lines_fail(
-            layout->lines, line,
-            "the column '%s' may tell several devices apart; give --column %zu=device "
-            "or --column %zu=ignore",
-            layout->columns[doubtful].name, doubtful + 1, doubtful + 1);
+        return refuse_column(layout, doubtful);
     size_t size = burst_size(layout, 1000);
     return size == 0 ||
-           lines_fail(layout->lines, line,
+           lines_fail(layout->lines, layout->sheet->rows[0]->line.number,
                       "each time stands in %zu rows. If they are of several devices, name the "
                       "column that tells them apart as in --column 2=device; if the clock is "
                       "coarse, give the time between rows as in --step 100ms",
@@ -176,7 +233,7 @@ bool layout_find_devices(struct layout *layout)
 {
     enum dialect dialect = layout->sheet->dialect;
     if (dialect == DIALECT_CSV)
-        return find_series(layout);
+        return find_series(layout) && check_unexplained(layout);
     if (dialect == DIALECT_NVIDIA_SMI && layout_column(layout, ROLE_DEVICE) == NO_COLUMN)
         find_gpus(layout);
     for (size_t i = 0; i < layout->count; i++)
