@@ -78,3 +78,20 @@ def test_turns_within_a_device(logs):
 def test_a_table_sorted_by_device(logs, title, names):
     rows = (f"{t},{name},{n + 1}" for n, name in enumerate(names) for t in range(11))
     assert logs.total(table(f"time [s],{title},power [W]", rows)) == 30
+
+
+def test_gpus_without_an_index(logs):
+    header = "timestamp, name, power.draw [W]"
+    rows = (f"{smi_time(100 * t + 11 * n)}, A100, 100 W" for t in range(9) for n in range(8))
+    assert "8 at a time" in logs.refusal(table(header, rows))
+    cells = ("A100, 100 W", "T4, 50 W")
+    rows = (f"{smi_time(100 * t + 30 * n)}, {cells[n]}" for t in range(9) for n in range(2))
+    assert logs.report(table(header, rows))["total"]["watts"] == approx(150)
+    assert logs.total(table("name, power.draw [W]", cells * 3), "--step", "1s") == 300
+
+
+def test_gpus_of_several_hosts(logs):
+    rows = (f"{h}, {smi_time(1000 * t)}, {n}, 5 W" for t in range(3) for h in "ab" for n in (0, 1))
+    summary = logs.report(table("host, timestamp, index, power.draw [W]", rows))
+    assert in_total(summary) == [f"{h}.gpu{n}.power.draw" for h in "ab" for n in (0, 1)]
+    assert summary["total"]["joules"] == approx(40)

@@ -139,7 +139,7 @@ static bool is_index(const struct layout *layout, size_t column, struct pattern 
     return counts;
 }
 
-static void find_gpus(struct layout *layout)
+static bool find_gpu_column(struct layout *layout)
 {
     static const char *const titles[] = {"index", "pci bus id gpu", "uuid gpu", "serial gpu"};
     struct column *chosen = NULL;
@@ -160,11 +160,43 @@ static void find_gpus(struct layout *layout)
     }
     if (chosen)
         chosen->role = ROLE_DEVICE;
-    else if ((layout->turns = burst_size(layout, 4)))
+    return chosen != NULL;
+}
+
+static bool find_gpus(struct layout *layout)
+{
+    bool given = layout_column(layout, ROLE_DEVICE) != NO_COLUMN;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->columns[i].role == ROLE_OPEN &&
+            words_have(&layout->columns[i].words, HOST_WORDS))
+            layout->columns[i].role = ROLE_DEVICE;
+    }
+    if (find_gpu_column(layout) || given)
+        return true;
+    if (layout_column(layout, ROLE_DEVICE) == NO_COLUMN &&
+        (layout->turns = burst_size(layout, 4))) {
         notes_add(layout->notes,
                   "no column tells GPUs apart, and the rows come %zu at a time, so they are taken "
                   "as %zu GPUs; to be sure, add index to --query-gpu",
                   layout->turns, layout->turns);
+        return true;
+    }
+    for (size_t i = 0; i < layout->count; i++) {
+        struct column *column = &layout->columns[i];
+        if (column->role == ROLE_OPEN && words_have(&column->words, "name") &&
+            pattern_of(layout, i).changes)
+            column->role = ROLE_DEVICE;
+    }
+    if (layout->time == NO_COLUMN || layout_column(layout, ROLE_DEVICE) != NO_COLUMN)
+        notes_add(layout->notes, "no column tells GPUs of one model apart, so each model is taken "
+                                 "as one GPU; to be sure, add index to --query-gpu");
+    size_t size = burst_size(layout, 1.5);
+    return size == 0 ||
+           lines_fail(layout->lines, layout->sheet->rows[0]->line.number,
+                      "the rows come %zu at a time, and no column tells GPUs apart. If they are of "
+                      "%zu GPUs, add index to --query-gpu, or number them in a column 'index'; if "
+                      "of one, give the time between rows as in --step 100ms",
+                      size, size);
 }
 
 /* Whether it changes where the time stands still, or starts again. */
@@ -234,8 +266,8 @@ bool layout_find_devices(struct layout *layout)
     enum dialect dialect = layout->sheet->dialect;
     if (dialect == DIALECT_CSV)
         return find_series(layout) && check_unexplained(layout);
-    if (dialect == DIALECT_NVIDIA_SMI && layout_column(layout, ROLE_DEVICE) == NO_COLUMN)
-        find_gpus(layout);
+    if (dialect == DIALECT_NVIDIA_SMI && (!find_gpus(layout) || !check_unexplained(layout)))
+        return false;
     for (size_t i = 0; i < layout->count; i++)
         layout->columns[i].varies = true;
     return true;

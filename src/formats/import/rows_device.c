@@ -8,11 +8,19 @@ static void set_label(const struct rows *rows, struct device *device)
 {
     const struct layout *layout = rows->layout;
     if (layout->sheet->dialect == DIALECT_NVIDIA_SMI) {
-        const char *text = rows->key_count ? rows->cells[rows->keys[0]].text : "";
         int index = (int)rows->device_count;
-        int given;
-        const char *rest = text_numbered(text, "", &given);
-        text_set(device->label, sizeof device->label, "gpu%d", rest && !*rest ? given : index);
+        for (size_t i = 0; i < rows->key_count; i++) {
+            const char *text = rows->cells[rows->keys[i]].text;
+            int given;
+            const char *rest = text_numbered(text, "", &given);
+            const struct column *key = &layout->columns[rows->keys[i]];
+            bool outer = key->given && rows->key_count > 1 && !words_have(&key->words, "index");
+            if (outer || words_have(&key->words, HOST_WORDS))
+                text_append(device->label, sizeof device->label, "%s.", text);
+            else if (rest && !*rest)
+                index = given;
+        }
+        text_append(device->label, sizeof device->label, "gpu%d", index);
         return;
     }
     for (size_t i = 0; i < rows->key_count; i++) {
