@@ -95,3 +95,10 @@ def test_gpus_of_several_hosts(logs):
     summary = logs.report(table("host, timestamp, index, power.draw [W]", rows))
     assert in_total(summary) == [f"{h}.gpu{n}.power.draw" for h in "ab" for n in (0, 1)]
     assert summary["total"]["joules"] == approx(40)
+
+
+def test_power_gadgets_limits_are_not_power(logs):
+    titles = "Processor Power_0(Watt),IA Power_0(Watt),Package PL1_0(Watt),Platform PsysPL2_0(Watt)"
+    summary = logs.report(steady(titles, "50,40,65,90"))
+    assert list(channels(summary)) == ["Processor Power_0", "IA Power_0"]
+    assert summary["total"]["joules"] == approx(500)

@@ -74,9 +74,11 @@ bool words_are(const struct words *words, const char *list)
 
 bool words_deny_power(const struct words *words)
 {
-    return words_have(words, "limit limits cap capping max maximum minimum peak tdp budget floor "
-                             "threshold factor apparent reactive smoothing range rated target "
-                             "setpoint std stddev stdev error low high per management reasons") ||
+    return words_have(
+               words,
+               "limit limits cap capping max maximum minimum peak tdp budget floor "
+               "threshold factor apparent reactive smoothing range rated target "
+               "setpoint std stddev stdev error low high per management reasons pl psyspl") ||
            (words_have(words, "min") && !strstr(words->text, "1 min ") &&
             !strstr(words->text, "5 min "));
 }
@@ -93,7 +95,8 @@ enum component words_component(const struct words *words, bool *part)
         {"accel accelerator", COMPONENT_ACCEL},
         {"dram ram mem memory dimm", COMPONENT_DRAM},
         {"psys platform", COMPONENT_PLATFORM},
-        {"cpu cpus pkg package socket processor rapl core cores cor uncore pp gfx", COMPONENT_CPU},
+        {"cpu cpus pkg package socket processor rapl core cores cor uncore pp gfx ia gt",
+         COMPONENT_CPU},
         {"meter wattmeter wattmetre wall pdu outlet", COMPONENT_METER},
         {"node bmc ipmi dcmi redfish sys system host server total", COMPONENT_NODE},
     };
@@ -104,7 +107,8 @@ enum component words_component(const struct words *words, bool *part)
     /* RAPL's "gpu" is the one inside the package. */
     if (strstr(words->text, " power energy gpu "))
         component = COMPONENT_CPU;
-    *part = (component == COMPONENT_CPU && words_have(words, "core cores cor uncore pp gfx gpu")) ||
+    *part = (component == COMPONENT_CPU &&
+             words_have(words, "core cores cor uncore pp gfx gpu ia gt")) ||
             (component == COMPONENT_GPU && words_have(words, "mem memory vram hbm core"));
     return component;
 }
