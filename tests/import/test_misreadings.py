@@ -102,3 +102,29 @@ def test_power_gadgets_limits_are_not_power(logs):
     summary = logs.report(steady(titles, "50,40,65,90"))
     assert list(channels(summary)) == ["Processor Power_0", "IA Power_0"]
     assert summary["total"]["joules"] == approx(500)
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        "name,start,duration\na,2,3\n",
+        "task,start,duration [ms]\na,2,3000\n",
+        "name,start,finished\na,2,5\n",
+        "name,t0,t1\na,2,5\n",
+    ],
+)
+def test_a_phases_third_column_ends_it(logs, phases):
+    summary = logs.report(steady("power [W]", 100), phases=phases)
+    assert joules_of(regions(summary)) == approx({"a": 300})
+
+
+@pytest.mark.parametrize(
+    ("phases", "message"),
+    [
+        ("name,start,took\na,2,3\n", "line 2: '3' in column 3"),
+        ("time,name,event\n2,a,start\n5,a,stop\n", "line 3: 'stop' in column 3"),
+        ("name,start_ms,duration\na,2000,3000\n", "'duration [s]'"),
+    ],
+)
+def test_a_phases_unclear_column_is_refused(logs, phases, message):
+    assert message in logs.refusal(steady("power [W]", 100), phases=phases)

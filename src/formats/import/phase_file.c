@@ -1,4 +1,4 @@
-/* Reads a CSV of name,start,end, or of time,phase. */
+/* Reads a CSV of name,start,end, of name,start,duration, or of time,phase. */
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -19,7 +19,9 @@ struct phase_file {
     char separator; /* 0 until the form is known */
     size_t name;
     size_t start;
-    size_t end; /* NONE if each row lasts until the next */
+    size_t end;        /* NONE if each row lasts until the next */
+    bool has_duration; /* in place of the end */
+    struct unit duration_unit;
     bool open;  /* the last phase waits for the next row */
     bool begun; /* a row has been read */
     int64_t last_ns;
@@ -37,23 +39,34 @@ static size_t split_copy(struct phase_file *file, const struct line *line, char 
 static bool take_header(struct phase_file *file, size_t count)
 {
     file->name = file->start = file->end = NONE;
+    size_t duration = NONE;
     struct unit unit = {0};
     for (size_t i = count; i-- > 0;) {
         size_t length;
         struct words words = words_of(file->cells[i].text);
-        if (words_have(&words, "end stop finish to")) {
+        if (words_have(&words, "end ended stop stopped finish finished to") ||
+            strcmp(words.text, " t 1 ") == 0) {
             file->end = i;
+        } else if (words_have(&words, "duration dur length")) {
+            duration = i;
+            file->duration_unit = unit_in_title(file->cells[i].text, &length);
         } else if (words_have(&words, "name phase region label")) {
             file->name = i;
-        } else if (words_have(&words, "start begin from time timestamp t")) {
+        } else if (words_have(&words, "start started begin from offset time timestamp t")) {
             file->start = i;
             unit = unit_in_title(file->cells[i].text, &length);
         }
         if (stamp_form_of(file->cells[i].text) != STAMP_NONE)
             return false;
     }
+    bool has_duration = file->end == NONE && duration != NONE;
+    if (has_duration)
+        file->end = duration;
+    if (file->name == NONE && file->start == 1 && file->end == 2)
+        file->name = 0;
     if (file->name == NONE || file->start == NONE)
         return false;
+    file->has_duration = has_duration;
     if (unit.quantity == QUANTITY_TIME)
         file->stamps.unit_ns = nearest(unit.scale * SECOND_NS);
     return true;
@@ -132,6 +145,41 @@ static bool read_time(struct phase_file *file, size_t column, int64_t *time_ns)
     return true;
 }
 
+static bool read_end(struct phase_file *file, int64_t start_ns, int64_t *end_ns)
+{
+    if (!file->has_duration)
+        return read_time(file, file->end, end_ns);
+    const char *text = file->cells[file->end].text;
+    bool has_unit = file->duration_unit.quantity == QUANTITY_TIME;
+    double value = 0;
+    const char *rest = cell_number(text, cell_decimal_mark(text) == ',' ? ',' : '.', &value);
+    double ns = value * (has_unit ? file->duration_unit.scale : 1) * SECOND_NS;
+    if (!rest || *rest || !(fabs(ns) < LEAST_UNIX_NS) ||
+        (!has_unit && file->stamps.unit_ns && file->stamps.unit_ns != SECOND_NS))
+        return lines_fail(&file->lines, file->lines.number,
+                          "'%.60s' is not a duration in a known unit; write a number, under a "
+                          "title such as 'duration [s]'",
+                          text);
+    *end_ns = start_ns + nearest(ns);
+    return true;
+}
+
+/* Where each phase lasts until the next row, another cell may be meant to end it. */
+static bool check_leftovers(struct phase_file *file, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct words words = words_of(file->cells[i].text);
+        if (i != file->name && i != file->start &&
+            (is_time(file, i) ||
+             words_are(&words, "end ended stop stopped finish finished exit leave done off e")))
+            return lines_fail(&file->lines, file->lines.number,
+                              "'%.60s' in column %zu may say when a phase ends; write the file as "
+                              "name,start,end or name,start,duration, or remove the column",
+                              file->cells[i].text, i + 1);
+    }
+    return true;
+}
+
 static bool read_row(struct phase_file *file, size_t count)
 {
     struct lines *lines = &file->lines;
@@ -143,7 +191,7 @@ static bool read_row(struct phase_file *file, size_t count)
     int64_t start_ns = 0;
     int64_t end_ns = file->recording->length_ns;
     if (!read_time(file, file->start, &start_ns) ||
-        (ranges && !read_time(file, file->end, &end_ns)))
+        !(ranges ? read_end(file, start_ns, &end_ns) : check_leftovers(file, count)))
         return false;
     if (ranges && end_ns < start_ns)
         return lines_fail(lines, lines->number, "'%.60s' ends before it starts", name);
