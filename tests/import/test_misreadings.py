@@ -128,3 +128,11 @@ def test_a_phases_third_column_ends_it(logs, phases):
 )
 def test_a_phases_unclear_column_is_refused(logs, phases, message):
     assert message in logs.refusal(steady("power [W]", 100), phases=phases)
+
+
+def test_a_column_in_watts_never_vanishes(logs):
+    log = steady("Max-Q GPU [W],CPU [W]", "100,20")
+    assert "--column NAME=W: 'Max-Q GPU'" in remarks(logs.report(log))
+    assert logs.total(log, "--column", "2=W") == 1200
+    summary = logs.report(steady("node-a,node-b", "100 W,0.2 kW"), "--total", "node-a,node-b")
+    assert joules_of(channels(summary)) == approx({"node-a": 1000, "node-b": 2000})

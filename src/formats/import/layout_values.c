@@ -75,8 +75,14 @@ static void take_value(struct layout *layout, size_t index)
 {
     struct column *column = &layout->columns[index];
     enum dialect dialect = layout->sheet->dialect;
-    if (!column->unit.quantity || (dialect == DIALECT_PMT && !is_power_or_energy(column->unit)))
-        column->unit = unit_in_cells(layout, index);
+    struct unit own = unit_in_cells(layout, index);
+    /* The last letter of "node-a" only looks like a unit. */
+    bool overrules = is_power_or_energy(own) && own.quantity != column->unit.quantity;
+    if (overrules && *column->title)
+        text_set(column->name, sizeof column->name, "%s", column->title);
+    if (overrules || !column->unit.quantity ||
+        (dialect == DIALECT_PMT && !is_power_or_energy(column->unit)))
+        column->unit = own;
     if (!column->unit.quantity)
         column->unit = unit_by_custom(layout, index);
     if (!is_power_or_energy(column->unit))
@@ -218,6 +224,21 @@ static char mark_in(const struct layout *layout, bool values)
     return '\0';
 }
 
+static void note_denied(const struct layout *layout)
+{
+    char names[400] = "";
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column->role == ROLE_IGNORED && !column->given && is_power_or_energy(column->unit))
+            text_append(names, sizeof names, "%s'%s'", *names ? ", " : "", column->name);
+    }
+    if (*names)
+        notes_add(layout->notes,
+                  "columns whose titles suggest a limit or a statistic are left out, "
+                  "unless given as in --column NAME=W: %s",
+                  names);
+}
+
 bool layout_find_values(struct layout *layout, const struct import_options *options)
 {
     for (size_t i = 0; i < layout->count; i++) {
@@ -226,6 +247,8 @@ bool layout_find_values(struct layout *layout, const struct import_options *opti
         if (layout->columns[i].role == ROLE_OPEN)
             take_other(layout, i, options);
     }
+    if (layout->sheet->dialect == DIALECT_CSV || layout->sheet->dialect == DIALECT_PMT)
+        note_denied(layout);
     if (!layout->sheet->titled && layout->sheet->dialect == DIALECT_NVIDIA_SMI)
         name_untitled(layout);
     if (!layout->sheet->titled && layout->sheet->dialect == DIALECT_PMT)
