@@ -136,3 +136,12 @@ def test_a_column_in_watts_never_vanishes(logs):
     assert logs.total(log, "--column", "2=W") == 1200
     summary = logs.report(steady("node-a,node-b", "100 W,0.2 kW"), "--total", "node-a,node-b")
     assert joules_of(channels(summary)) == approx({"node-a": 1000, "node-b": 2000})
+
+
+def test_intervals_with_a_start_and_an_end(logs):
+    rows = [f"2025-01-31 12:0{m},2025-01-31 12:0{m + 1},{j}" for m, j in enumerate([9, 5, 8, 2, 7])]
+    phases = "name,start,end\nsecond,12:01:00,12:02:00\n"
+    for title, expected in ("energy [J]", 5), ("power [W]", 300):
+        summary = logs.report(table(f"Start,End,{title}", rows), phases=phases)
+        assert joules_of(regions(summary)) == approx({"second": expected})
+    assert "one row off" in remarks(logs.report(table("Start,Sent,energy [J]", rows)))

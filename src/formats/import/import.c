@@ -102,6 +102,20 @@ static void note_omissions(const struct rows *rows, struct notes *notes)
             rows->missing.count, rows->missing.first_line);
 }
 
+static void note_lone_start(const struct rows *rows, struct notes *notes)
+{
+    const struct layout *layout = rows->layout;
+    bool intervals = false;
+    for (size_t i = 0; i < rows->set.count; i++)
+        intervals |= rows->set.items[i]->kind == KIND_INTERVAL;
+    if (intervals && layout->time != NO_COLUMN &&
+        words_have(&layout->columns[layout->time].words, START_WORDS))
+        notes_add(notes,
+                  "each interval is taken to end at its row's '%s', which may put regions "
+                  "one row off; add a column 'end' with the date and time",
+                  layout->columns[layout->time].name);
+}
+
 static bool has_unix_time(const struct import *import)
 {
     return import->rows.set.start_ns >= LEAST_UNIX_NS;
@@ -179,6 +193,7 @@ static bool read_log(struct import *import, struct recording *recording, struct 
         !channels_choose(rows, options->total) || !note_silent_devices(rows))
         return false;
     note_omissions(rows, notes);
+    note_lone_start(rows, notes);
     return finish_recording(import, recording) && add_regions(import, recording, notes);
 }
 

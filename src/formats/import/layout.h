@@ -7,6 +7,7 @@
 #include "formats/import/words.h"
 
 #define NO_COLUMN SIZE_MAX
+#define START_WORDS "start begin from"
 #define HOST_WORDS "host hostname node server instance ip"
 
 enum role {
@@ -59,7 +60,8 @@ struct layout {
     size_t count;
 
     size_t time;
-    size_t date; /* if it stands apart from the time */
+    size_t date;  /* if it stands apart from the time */
+    size_t start; /* of the interval that ends at the time */
     size_t duration;
     size_t phase;
     size_t unit;

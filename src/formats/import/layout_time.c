@@ -99,6 +99,29 @@ static void choose_columns(struct layout *layout)
     }
 }
 
+/* A row with a start and an end has the time of its end, like any interval's. */
+static void find_start(struct layout *layout)
+{
+    size_t start = NO_COLUMN;
+    size_t end = NO_COLUMN;
+    for (size_t i = layout->sheet->width; i-- > 0;) {
+        const struct column *column = &layout->columns[i];
+        if (i != layout->time && (!rank_as_time(layout, i) ||
+                                  layout_form(layout, i) != layout_form(layout, layout->time)))
+            continue;
+        if (words_have(&column->words, START_WORDS))
+            start = i;
+        else if (words_have(&column->words, "end stop to until"))
+            end = i;
+    }
+    if (start == NO_COLUMN || end == NO_COLUMN ||
+        (layout->time != end && (layout->time != start || layout->columns[start].given)))
+        return;
+    layout->start = start;
+    layout->time = end;
+    layout->columns[start].role = layout->columns[end].role = ROLE_TIME;
+}
+
 static bool find_unit(struct layout *layout)
 {
     const struct column *column = &layout->columns[layout->time];
@@ -191,7 +214,7 @@ static void find_duration(struct layout *layout)
 
 bool layout_find_time(struct layout *layout, const struct import_options *options)
 {
-    layout->date = NO_COLUMN;
+    layout->date = layout->start = NO_COLUMN;
     choose_columns(layout);
     find_duration(layout);
     if (options->step_ns || layout->time == NO_COLUMN) {
@@ -204,6 +227,8 @@ bool layout_find_time(struct layout *layout, const struct import_options *option
     }
     if (layout->time >= layout->sheet->width)
         return lines_fail(layout->lines, 0, "the column of the time is empty");
+    if (layout->date == NO_COLUMN)
+        find_start(layout);
     layout->stamps.dates = options->dates;
     if (!options->dates && layout->sheet->dialect == DIALECT_AMESTER)
         layout->stamps.dates = DATES_MONTH_FIRST;

@@ -89,7 +89,8 @@ static void take_value(struct layout *layout, size_t index)
         return;
     column->role = words_deny_power(&column->words) ? ROLE_IGNORED : ROLE_VALUE;
     if (column->unit.quantity == QUANTITY_POWER)
-        column->kind = dialect == DIALECT_TURBOSTAT ? KIND_MEAN_POWER : KIND_POWER;
+        column->kind = dialect == DIALECT_TURBOSTAT || layout->start != NO_COLUMN ? KIND_MEAN_POWER
+                                                                                  : KIND_POWER;
     else if (dialect == DIALECT_TURBOSTAT || words_have(&column->words, "delta interval"))
         column->kind = KIND_INTERVAL;
     else if (words_have(&column->words, "cumulative accumulated counter"))

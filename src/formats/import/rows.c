@@ -151,11 +151,15 @@ static void take_level(struct rows *rows, struct device *device, size_t used, in
     writer_add_metric(&rows->set.writer, slot->metric - 1, &reading);
 }
 
-static int64_t read_duration_ns(struct rows *rows)
+static int64_t read_duration_ns(struct rows *rows, int64_t time_ns)
 {
     const struct layout *layout = rows->layout;
     if (layout->sheet->dialect == DIALECT_TURBOSTAT && layout->time == NO_COLUMN)
         return layout->step_ns;
+    int64_t start_ns;
+    if (layout->start != NO_COLUMN &&
+        stamps_read(&rows->starts, rows->cells[layout->start], &start_ns))
+        return start_ns < time_ns && start_ns > time_ns - REACH_NS ? time_ns - start_ns : 0;
     double value;
     if (layout->duration == NO_COLUMN ||
         !cell_number(rows->cells[layout->duration].text, layout->decimal_mark == ',' ? ',' : '.',
@@ -225,7 +229,7 @@ static bool take_data(struct rows *rows, int64_t time_ns)
     if (llabs(time_ns - rows->first_ns) > REACH_NS)
         return lines_fail(layout->lines, layout->lines->number,
                           "its time is more than three years from the first row's");
-    struct value value = {time_ns, read_duration_ns(rows)};
+    struct value value = {time_ns, read_duration_ns(rows, time_ns)};
     for (size_t i = 0; i < rows->value_count; i++) {
         if (!take_value(rows, device, i, value))
             return false;
@@ -316,6 +320,7 @@ bool rows_read(struct rows *rows)
     list_columns(rows, ROLE_UNIT, rows->keys, &rows->key_count);
     if (layout->sheet->dialect == DIALECT_TURBOSTAT)
         rows_find_summaries(rows);
+    rows->starts = layout->stamps;
     lines_rewind(layout->lines);
     if (layout->newest_first && !lines_reverse(layout->lines))
         return false;

@@ -52,6 +52,7 @@ struct rows {
 
     size_t count;
     int64_t first_ns;
+    struct stamps starts;
 
     bool in_phase;
     struct omission skipped;
