@@ -145,3 +145,7 @@ def test_intervals_with_a_start_and_an_end(logs):
         summary = logs.report(table(f"Start,End,{title}", rows), phases=phases)
         assert joules_of(regions(summary)) == approx({"second": expected})
     assert "one row off" in remarks(logs.report(table("Start,Sent,energy [J]", rows)))
+
+
+def test_each_run_of_turbostat_has_its_own_length(logs):
+    assert logs.total("12.5 sec\nCPU\tPkgWatt\n-\t100\n5.0 sec\nCPU\tPkgWatt\n-\t10\n") == 1300

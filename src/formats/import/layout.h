@@ -65,7 +65,8 @@ struct layout {
     size_t duration;
     size_t phase;
     size_t unit;
-    int64_t step_ns; /* if there is no time */
+    int64_t step_ns;  /* if there is no time */
+    bool step_stated; /* by the log, which may state another */
     struct stamps stamps;
     bool newest_first;
     size_t turns;      /* devices whose rows take turns, with no column to tell them apart; or 0 */

@@ -220,6 +220,7 @@ bool layout_find_time(struct layout *layout, const struct import_options *option
     if (options->step_ns || layout->time == NO_COLUMN) {
         layout->time = layout->date = NO_COLUMN;
         layout->step_ns = options->step_ns ? options->step_ns : layout->sheet->step_ns;
+        layout->step_stated = !options->step_ns;
         return layout->step_ns ||
                lines_fail(layout->lines, 0,
                           "no column is known to be the time; name it as in --column 1=time, or "

@@ -221,7 +221,7 @@ static bool take_data(struct rows *rows, int64_t time_ns)
     if (!device)
         return false;
     if (layout->time == NO_COLUMN)
-        time_ns = layout->step_ns * device->row_count++;
+        time_ns = device->stepped_ns += device->row_count++ ? layout->step_ns : 0;
     if (rows->count++ == 0) {
         rows->first_ns = rows->set.end_ns = time_ns;
         rows->set.shift_ns = FIRST_TIME_NS - time_ns;
@@ -284,6 +284,11 @@ static bool take_line(struct rows *rows, struct line *line)
     }
     if (line->number < sheet->first_line)
         return true;
+    int64_t step_ns = rows->layout->step_stated ? sheet_stated_step_ns(line->text) : 0;
+    if (step_ns) {
+        rows->layout->step_ns = step_ns;
+        return true;
+    }
     /* A machine that crashed leaves zeros in its files. */
     if (strlen(line->text) < line->length) {
         omit(&rows->skipped, line->number);

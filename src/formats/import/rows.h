@@ -22,6 +22,7 @@ struct device {
     size_t key_length;
     char label[KEY_MAX];
     int64_t row_count;
+    int64_t stepped_ns;  /* the last row's time, in a log without times */
     struct slot slots[]; /* for each used column */
 };
 

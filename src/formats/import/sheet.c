@@ -241,17 +241,23 @@ static bool is_turbostat_header(const struct sample_row *row)
     return false;
 }
 
+int64_t sheet_stated_step_ns(const char *text)
+{
+    const char *stated = text_after(text, "Measurement interval: ");
+    double seconds;
+    const char *rest = cell_number(stated ? stated : text, '.', &seconds);
+    bool found = rest && text_after(rest, "sec") && seconds > 0 && seconds < 1e7;
+    return found ? (int64_t)(seconds * SECOND_NS) : 0;
+}
+
 /* Its rows are ragged, and what comes before them can be longer than they are. */
 static bool find_turbostat(struct sheet *sheet)
 {
     int64_t step_ns = 0;
     for (size_t i = 0; i < sheet->sample_count && !sheet->header; i++) {
         const char *text = sheet->sample[i].line.text;
-        const char *stated = text_after(text, "Measurement interval: ");
-        double seconds;
-        const char *rest = cell_number(stated ? stated : text, '.', &seconds);
-        if (rest && text_after(rest, "sec") && seconds > 0 && seconds < 1e7)
-            step_ns = (int64_t)(seconds * SECOND_NS);
+        if (sheet_stated_step_ns(text))
+            step_ns = sheet_stated_step_ns(text);
         if (!is_turbostat_header(&sheet->sample[i]))
             continue;
         sheet->dialect = DIALECT_TURBOSTAT;

@@ -43,6 +43,9 @@ struct sheet {
 bool sheet_find(struct sheet *sheet, struct lines *lines, const struct import_options *options);
 void sheet_free(struct sheet *sheet);
 
+/* The interval that a line of turbostat states, or 0. */
+int64_t sheet_stated_step_ns(const char *text);
+
 const char *dialect_name(enum dialect dialect);
 
 /* A cell of a sampled row; empty if the row is too short. */
