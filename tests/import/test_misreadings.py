@@ -149,3 +149,13 @@ def test_intervals_with_a_start_and_an_end(logs):
 
 def test_each_run_of_turbostat_has_its_own_length(logs):
     assert logs.total("12.5 sec\nCPU\tPkgWatt\n-\t100\n5.0 sec\nCPU\tPkgWatt\n-\t10\n") == 1300
+
+
+def test_limits_that_differ_between_gpus(logs):
+    def log(rise):
+        rows = ((smi_time(1000 * t), n, 100 + rise * t) for t in range(3) for n in (0, 1))
+        return table(None, (f"{time}, {n}, {300 + n} W, {watts} W" for time, n, watts in rows))
+
+    assert logs.total(log(10)) == 440
+    assert "may be a limit" in logs.refusal(log(0))
+    assert logs.total(log(0), "--column", "4=W") == 400

@@ -186,7 +186,8 @@ static bool read_log(struct import *import, struct recording *recording, struct 
     rows->set.max_gap_ns = options->max_gap_ns;
     if (!sheet_find(&import->sheet, &import->lines, options) ||
         !layout_take_options(layout, options) || !layout_find_time(layout, options) ||
-        !layout_find_values(layout, options) || !layout_find_devices(layout))
+        !layout_find_values(layout, options) || !layout_find_devices(layout) ||
+        !layout_name_untitled(layout))
         return false;
     layout_find_duration_unit(layout);
     if (!open_writer(import) || !rows_read(rows) || !check_enough(import) ||

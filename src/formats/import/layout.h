@@ -78,6 +78,7 @@ bool layout_take_options(struct layout *layout, const struct import_options *opt
 bool layout_find_time(struct layout *layout, const struct import_options *options);
 bool layout_find_values(struct layout *layout, const struct import_options *options);
 bool layout_find_devices(struct layout *layout);
+bool layout_name_untitled(struct layout *layout);
 /* If it has none: that which makes a duration about the time between rows. Else it is unused. */
 void layout_find_duration_unit(struct layout *layout);
 

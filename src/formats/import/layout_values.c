@@ -115,25 +115,36 @@ static void take_other(struct layout *layout, size_t index, const struct import_
     }
 }
 
+/* For each device; GPUs may have different limits. */
 static bool is_constant(const struct layout *layout, size_t column)
 {
-    const char *first = sheet_cell(layout->sheet, 0, column).text;
-    for (size_t row = 1; row < layout->sheet->row_count; row++) {
-        if (strcmp(sheet_cell(layout->sheet, row, column).text, first) != 0)
+    const struct sheet *sheet = layout->sheet;
+    for (size_t row = 1; row < sheet->row_count; row++) {
+        size_t first = 0;
+        while (!layout_same_device(layout, first, row))
+            first++;
+        if (strcmp(sheet_cell(sheet, row, column).text, sheet_cell(sheet, first, column).text) != 0)
             return false;
     }
-    return true;
+    return !layout->columns[column].given;
 }
 
 /* Without a header, a limit in watts looks like power, but for standing still. */
-static void name_untitled(struct layout *layout)
+bool layout_name_untitled(struct layout *layout)
 {
+    if (layout->sheet->titled || layout->sheet->dialect != DIALECT_NVIDIA_SMI)
+        return true;
     size_t count = 0;
     size_t moving = 0;
     for (size_t i = 0; i < layout->count; i++) {
         count += layout->columns[i].role == ROLE_VALUE;
         moving += layout->columns[i].role == ROLE_VALUE && !is_constant(layout, i);
     }
+    if (count > 1 && moving == 0)
+        return lines_fail(layout->lines, 0,
+                          "it has no header, and any of %zu columns in watts may be a limit; name "
+                          "the power as in --column %zu=W, or all columns with --header",
+                          count, layout_column(layout, ROLE_VALUE) + 1);
     for (size_t i = 0; i < layout->count; i++) {
         struct column *column = &layout->columns[i];
         if (column->role != ROLE_VALUE)
@@ -148,6 +159,7 @@ static void name_untitled(struct layout *layout)
             text_set(column->name, sizeof column->name, "power.draw");
         }
     }
+    return true;
 }
 
 static bool is_open_number(const struct layout *layout, size_t index)
@@ -250,8 +262,6 @@ bool layout_find_values(struct layout *layout, const struct import_options *opti
     }
     if (layout->sheet->dialect == DIALECT_CSV || layout->sheet->dialect == DIALECT_PMT)
         note_denied(layout);
-    if (!layout->sheet->titled && layout->sheet->dialect == DIALECT_NVIDIA_SMI)
-        name_untitled(layout);
     if (!layout->sheet->titled && layout->sheet->dialect == DIALECT_PMT)
         notes_add(layout->notes,
                   "it has no header, and is read as a PMT dump: seconds, then watts");
