@@ -114,7 +114,9 @@ def test_what_counts_in_the_total(logs, titles, counted):
 
 def test_the_user_chooses_the_total(logs):
     log = "time [s],left [W],right [kW]\n0,1,2\n1,1,2\n"
-    assert "the total is of left. It leaves out right" in remarks(logs.report(log))
+    assert "'left' (1 W) and 'right' (2000 W)" in logs.refusal(log)
+    alike = log.replace(",2\n", ",0.0011\n")
+    assert "the total is of left. It leaves out right" in remarks(logs.report(alike))
     assert logs.total(log, "--total", "left,right") == 2001
     assert "it has left, right" in logs.refusal(log, "--total", "middle")
 

@@ -159,3 +159,23 @@ def test_limits_that_differ_between_gpus(logs):
     assert logs.total(log(10)) == 440
     assert "may be a limit" in logs.refusal(log(0))
     assert logs.total(log(0), "--column", "4=W") == 400
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells", "watts"),
+    [
+        ("VDD_IN [W],VDD_CPU_GPU_CV [W],VDD_SOC [W]", "10,3,2", 10),
+        ("SKT0 Proc [W],SKT1 Proc [W],Proc [W],DRAM [W]", "1,2,3,4", 7),
+        ("Phase A Power [W],Phase B Power [W],Phase C Power [W]", "1,2,4", 7),
+        ("Outlet 1 (web) [W],Outlet 2 (db) [W]", "1,2", 3),
+    ],
+)
+def test_the_total_is_of_the_whole(logs, titles, cells, watts):
+    assert logs.total(steady(titles, cells)) == 10 * watts
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells"), [("oven [W],lamp [W]", "9,1"), ("alpha gpu [W],beta gpu [W]", "1,2")]
+)
+def test_columns_that_disagree_need_a_total(logs, titles, cells):
+    assert "--total" in logs.refusal(steady(titles, cells))

@@ -6,13 +6,17 @@
 
 #include "base/array.h"
 
+/* Two readings of one device differ by less than this factor. */
+#define AGREEMENT 1.25
+
 struct candidate {
     const struct series *series;
     struct channel *channel;
     char device[2 * KEY_MAX];
-    char family[2 * KEY_MAX]; /* the device without its numbers */
-    int rank;                 /* the highest of one device's stands for it */
-    bool by_host;             /* each of the log's devices is a machine */
+    char family[2 * KEY_MAX];  /* the device without its numbers */
+    char subject[2 * KEY_MAX]; /* all its words but those of how it was read */
+    int rank;                  /* the highest of one device's stands for it */
+    bool by_host;              /* each of the log's devices is a machine */
     bool inside;
     bool chosen;
 };
@@ -87,8 +91,9 @@ static void place(const struct rows *rows, struct candidate *candidate)
             key->role == ROLE_DEVICE && (!key->varies || words_have(&key->words, HOST_WORDS));
     }
     words_append_device(&label, false, candidate->device, sizeof candidate->device);
-    words_append_device(&column->words, !component_stands_alone(component), candidate->device,
-                        sizeof candidate->device);
+    bool by_number = !component_stands_alone(component) || words_have(&column->words, "outlet");
+    words_append_device(&column->words, by_number, candidate->device, sizeof candidate->device);
+    words_append_device(&all, false, candidate->subject, sizeof candidate->subject);
     if (dialect == DIALECT_PMT && column->has_namesakes)
         text_append(candidate->device, sizeof candidate->device, "%d ", column->namesakes_before);
     if (dialect == DIALECT_AMESTER)
@@ -163,6 +168,49 @@ static void choose(struct candidate *candidates, size_t count)
     }
 }
 
+/* A chosen channel that `other` was taken to repeat, though their values show that it cannot. */
+static const struct candidate *find_rival(const struct candidate *candidates, size_t count,
+                                          const struct candidate *other)
+{
+    enum component component = other->channel->component;
+    if (other->chosen || other->inside || other->channel->estimated ||
+        other->series->peak_watts == 0 || series_is_doubtful(other->series))
+        return NULL;
+    const struct candidate *rival = NULL;
+    double chosen_watts = 0;
+    for (const struct candidate *next = candidates; next < candidates + count; next++) {
+        enum component own = next->channel->component;
+        bool alike =
+            own == component || (component_stands_alone(own) && component_stands_alone(component));
+        if (!next->chosen || !alike || !overlap(next, other))
+            continue;
+        if (strcmp(next->subject, other->subject) == 0)
+            return NULL;
+        rival = next;
+        chosen_watts += series_mean_watts(next->series);
+    }
+    /* A smaller one may be a part of a component, of a node, or of what is just called power. */
+    double watts = series_mean_watts(other->series);
+    bool peer = rival && *rival->subject && component == COMPONENT_METER;
+    return watts > AGREEMENT * chosen_watts || (peer && AGREEMENT * watts < chosen_watts) ? rival
+                                                                                          : NULL;
+}
+
+static bool check_agreement(struct rows *rows, const struct candidate *candidates)
+{
+    for (size_t i = 0; i < rows->set.count; i++) {
+        const struct candidate *rival = find_rival(candidates, rows->set.count, &candidates[i]);
+        if (rival)
+            return lines_fail(rows->layout->lines, 0,
+                              "'%s' (%.4g W) and '%s' (%.4g W) are not readings of one device, and "
+                              "one may include the other; name the channels that add up with "
+                              "--total NAME,...",
+                              rival->channel->name, series_mean_watts(rival->series),
+                              candidates[i].channel->name, series_mean_watts(candidates[i].series));
+    }
+    return true;
+}
+
 static void list_names(const struct candidate *candidates, size_t count, bool chosen, char *text,
                        size_t size)
 {
@@ -225,6 +273,9 @@ static bool settle(struct rows *rows, struct candidate *candidates, const char *
                               "give --column %zu=%s:cumulative or --column %zu=%s:interval",
                               series->column->name, number, unit, number, unit);
     }
+    if (!total && rows->layout->sheet->dialect != DIALECT_AMESTER &&
+        !check_agreement(rows, candidates))
+        return false;
     char chosen[300];
     char others[300];
     list_names(candidates, count, true, chosen, sizeof chosen);

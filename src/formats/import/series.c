@@ -193,7 +193,7 @@ static double first_drop_joules(const struct series *series)
 static void start(struct series_set *set, struct series *series)
 {
     series->kind_guessed = series->kind == KIND_ENERGY;
-    series->written_ns = join_start_ns(set, series);
+    series->start_ns = series->written_ns = join_start_ns(set, series);
     series->kind = likely_kind(series);
     series->last = series->block[0];
     series->changed_ns = series->last.time_ns;
@@ -276,6 +276,13 @@ bool series_is_doubtful(const struct series *series)
         return false;
     bool still = series->rises < 2 && series->rises + 1 < series->count && series->last.amount != 0;
     return still || FEW_STEPS * series->falls > series->rises;
+}
+
+double series_mean_watts(const struct series *series)
+{
+    if (series->kind == KIND_POWER)
+        return series->sum_watts / (double)series->count;
+    return series->joules / ns_to_seconds(greater_ns(series->written_ns - series->start_ns, 1));
 }
 
 void series_describe(const struct series *series, enum dialect dialect, struct channel *channel)

@@ -31,6 +31,7 @@ struct series {
     int64_t step_ns; /* the usual one, lately */
 
     double joules;
+    int64_t start_ns;
     int64_t written_ns;
     double peak_watts;
     double sum_watts;
@@ -60,6 +61,8 @@ void series_finish(struct series_set *set, struct series *series);
 
 /* Whether its values leave it open if they count up, or are each an interval's. */
 bool series_is_doubtful(const struct series *series);
+
+double series_mean_watts(const struct series *series);
 
 /* Fills in what its values have shown. */
 void series_describe(const struct series *series, enum dialect dialect, struct channel *channel);

@@ -95,7 +95,7 @@ enum component words_component(const struct words *words, bool *part)
         {"accel accelerator", COMPONENT_ACCEL},
         {"dram ram mem memory dimm", COMPONENT_DRAM},
         {"psys platform", COMPONENT_PLATFORM},
-        {"cpu cpus pkg package socket processor rapl core cores cor uncore pp gfx ia gt",
+        {"cpu cpus pkg package socket skt processor proc rapl core cores cor uncore pp gfx ia gt",
          COMPONENT_CPU},
         {"meter wattmeter wattmetre wall pdu outlet", COMPONENT_METER},
         {"node bmc ipmi dcmi redfish sys system host server total", COMPONENT_NODE},
@@ -107,6 +107,9 @@ enum component words_component(const struct words *words, bool *part)
     /* RAPL's "gpu" is the one inside the package. */
     if (strstr(words->text, " power energy gpu "))
         component = COMPONENT_CPU;
+    /* A Jetson's other rails are fed by this one. */
+    if (strstr(words->text, " vdd in ") || strstr(words->text, " pom 5 v in "))
+        component = COMPONENT_MODULE;
     *part = (component == COMPONENT_CPU &&
              words_have(words, "core cores cor uncore pp gfx gpu ia gt")) ||
             (component == COMPONENT_GPU && words_have(words, "mem memory vram hbm core"));
@@ -121,6 +124,9 @@ void words_append_device(const struct words *words, bool numbers_only, char *dev
         bool number = is_digit(*word);
         if (number && *next && list_has(TIME_UNITS, next, strcspn(next, " ")))
             next += strcspn(next, " ") + 1;
+        else if (length == 1 && !number && word - words->text > 6 &&
+                 text_after(word - 7, " phase "))
+            text_append(device, size, "%d ", *word - 'a' + 1);
         else if (number || (!numbers_only && !list_has(HOW_IT_WAS_READ, word, length)))
             text_append(device, size, "%.*s ", (int)length, word);
         word = next;
