@@ -179,3 +179,8 @@ def test_the_total_is_of_the_whole(logs, titles, cells, watts):
 )
 def test_columns_that_disagree_need_a_total(logs, titles, cells):
     assert "--total" in logs.refusal(steady(titles, cells))
+
+
+def test_seconds_without_a_leading_zero(logs):
+    rows = (f"31.1.2025,12:{t // 60}:{t % 60}.123,50.0," for t in range(71))
+    assert logs.total(table("Date,Time,CPU [W],", rows)) == 3500

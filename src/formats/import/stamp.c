@@ -61,10 +61,13 @@ static const char *scan_fraction(const char *text, int64_t unit_ns, int64_t *tim
 
 static const char *scan_seconds(const char *text, int64_t *second_ns)
 {
-    if (!is_digit(text[0]) || !is_digit(text[1]) || text[0] > '6')
+    if (!is_digit(*text))
         return NULL;
-    *second_ns = ((text[0] - '0') * 10 + (text[1] - '0')) * SECOND_NS;
-    return *second_ns > MINUTE_NS ? NULL : scan_fraction(text + 2, SECOND_NS, second_ns);
+    int seconds = *text++ - '0';
+    if (is_digit(*text))
+        seconds = seconds * 10 + (*text++ - '0');
+    *second_ns = seconds * SECOND_NS;
+    return seconds > 60 ? NULL : scan_fraction(text, SECOND_NS, second_ns);
 }
 
 static const char *scan_time(const char *text, struct civil *civil)
