@@ -184,3 +184,9 @@ def test_columns_that_disagree_need_a_total(logs, titles, cells):
 def test_seconds_without_a_leading_zero(logs):
     rows = (f"31.1.2025,12:{t // 60}:{t % 60}.123,50.0," for t in range(71))
     assert logs.total(table("Date,Time,CPU [W],", rows)) == 3500
+
+
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_its_own_csv_is_refused(logs, command):
+    logs.joules(command, logs.write(steady("power [W]", 1)), "--format", "csv", "-o", "own.csv")
+    assert "CSV that joules wrote" in logs.joules("report", "own.csv", status=1).stderr

@@ -333,6 +333,10 @@ bool sheet_find(struct sheet *sheet, struct lines *lines, const struct import_op
         return lines_fail(lines, 0,
                           "it is a list of ipmitool's sensors, which joules does not read; write "
                           "its times and the power sensor's values as CSV, under 'time,node [W]'");
+    if (sheet->sample_count > 0 && text_after(sheet->sample->line.text, "kind,host,name,"))
+        return lines_fail(lines, 0,
+                          "it is a CSV that joules wrote, which it does not read back; give the "
+                          "recording, or a dump from joules export --format pmt");
     const struct sample_row *units = NULL;
     size_t least = 1;
     size_t counts[2];
