@@ -190,3 +190,16 @@ def test_seconds_without_a_leading_zero(logs):
 def test_its_own_csv_is_refused(logs, command):
     logs.joules(command, logs.write(steady("power [W]", 1)), "--format", "csv", "-o", "own.csv")
     assert "CSV that joules wrote" in logs.joules("report", "own.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("dates", [("2025-01-31 ", "2025-02-01 "), ("", "")])
+def test_phases_after_midnight(logs, dates):
+    times = [f"{dates[0]}23:59:00", *(f"{dates[1]}00:0{minute}:00" for minute in range(6))]
+    log = table("time,power [W]", (f"{time},2" for time in times))
+    summary = logs.report(log, phases="name,start,end\na,00:00:10,00:04:10\n")
+    assert joules_of(regions(summary)) == approx({"a": 480})
+
+
+def test_times_of_day_in_a_log_of_days(logs):
+    log = "time,power [W]\n2025-01-01 10:00,2\n2025-01-03 10:00,2\n"
+    assert "add the date" in logs.refusal(log, phases="name,start,end\na,11:00,12:00\n")

@@ -26,6 +26,7 @@ struct phase_file {
     bool begun; /* a row has been read */
     int64_t last_ns;
     int64_t first_given_ns;
+    int64_t day_ns; /* added to times of day */
     struct cell cells[COLUMNS_MAX + 1];
     char copy[LINE_BYTES_MAX + 1];
 };
@@ -128,7 +129,10 @@ static bool read_time(struct phase_file *file, size_t column, int64_t *time_ns)
     if (!stamps_read(&file->stamps, cell, time_ns))
         return lines_fail(&file->lines, file->lines.number, "'%.60s' %s", cell.text,
                           file->stamps.trouble ? file->stamps.trouble : "is not a time");
-    if (!file->begun)
+    bool first = !file->begun;
+    bool of_day = *time_ns < LEAST_UNIX_NS && strchr(cell.text, ':');
+    int64_t length_ns = file->recording->length_ns;
+    if (first)
         file->first_given_ns = *time_ns;
     file->begun = true;
     if (*time_ns >= LEAST_UNIX_NS && !unix_ns)
@@ -136,12 +140,20 @@ static bool read_time(struct phase_file *file, size_t column, int64_t *time_ns)
                           "'%.60s' is a date, and the measurement has no wall clock; give the "
                           "phases in seconds",
                           cell.text);
+    if (of_day && unix_ns && length_ns > DAY_NS)
+        return lines_fail(&file->lines, file->lines.number,
+                          "'%.60s' has no date, and the measurement lasts over a day; add the date",
+                          cell.text);
     if (*time_ns >= LEAST_UNIX_NS)
         *time_ns -= unix_ns;
-    else if (unix_ns && strchr(cell.text, ':'))
+    else if (unix_ns && of_day)
         *time_ns += midnight_before(unix_ns) - unix_ns;
     else
         *time_ns -= file->clock.start_ns;
+    /* The first time of day is on the day that brings it nearest to the measurement. */
+    if (first && of_day && *time_ns < 0 && *time_ns + DAY_NS - length_ns < -*time_ns)
+        file->day_ns = DAY_NS;
+    *time_ns += of_day ? file->day_ns : 0;
     return true;
 }
 
