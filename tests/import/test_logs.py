@@ -127,7 +127,7 @@ def test_energy(logs):
 
     assert logs.total(log([5, 6, 8, 11])) == 6 * 3600
     assert logs.total(log([5, 3, 6, 2, 4])) == 20 * 3600
-    assert ":cumulative or" in logs.refusal(log([5, 5, 5, 5]))
+    assert "2=Wh:cumulative or" in logs.refusal(log([5, 5, 5, 5]))
     assert logs.total(log([5, 5, 5, 5]), "--column", "energy=J:interval") == 20
     reset = logs.report(log([*range(100, 120), 0, 1]))["total"]
     assert (reset["joules"], reset["complete"]) == (approx(20 * 3600), False)

@@ -38,10 +38,11 @@ def energies(values):
     [
         [0 if t in (5, 12, 22) else 9000 + t // 10 for t in range(40)],
         [9000 + t // 20 + (t % 7 == 3) / 10 for t in range(40)],
+        [8000 if t in (5, 12, 22) else 9000 + t // 10 for t in range(40)],
         [6 * (t % 4 + 1) for t in range(40)],
         [100 * t % 256 for t in range(40)],
     ],
-    ids=["zeros", "jitter", "resets", "wraps"],
+    ids=["zeros", "jitter", "dips", "resets", "wraps"],
 )
 def test_a_total_that_often_falls_is_not_summed(logs, values):
     assert "--column 2=J:cumulative" in logs.refusal(energies(values))

@@ -254,6 +254,16 @@ static bool choose_named(struct rows *rows, struct candidate *candidates, const 
     return true;
 }
 
+static const char *energy_unit_name(struct unit unit)
+{
+    static const char *const names[] = {"mJ", "uJ", "kJ", "mWh", "Wh", "kWh"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (unit_named(names[i], strlen(names[i])).scale == unit.scale)
+            return names[i];
+    }
+    return "J";
+}
+
 static bool settle(struct rows *rows, struct candidate *candidates, const char *total)
 {
     size_t count = rows->set.count;
@@ -264,7 +274,7 @@ static bool settle(struct rows *rows, struct candidate *candidates, const char *
     for (size_t i = 0; i < count; i++) {
         const struct series *series = candidates[i].series;
         size_t number = (size_t)(series->column - rows->layout->columns) + 1;
-        const char *unit = series->unit.scale == 1 ? "J" : "UNIT";
+        const char *unit = energy_unit_name(series->unit);
         candidates[i].channel->part = !candidates[i].chosen;
         candidates[i].channel->summed = candidates[i].chosen;
         if (candidates[i].chosen && series_is_doubtful(series))

@@ -45,14 +45,16 @@ static int64_t usual_step_ns(const struct series *series)
     return steps_ns[(count - 1) / 2];
 }
 
-/* A running total falls too: to 0 when a read fails, by a hair, or to within a step of 0. */
+/* A running total falls too: briefly when a read fails, by a hair, or to within a step of 0. */
 static enum kind likely_kind(const struct series *series)
 {
     if (series->kind != KIND_ENERGY)
         return series->kind;
     size_t falls = 0;
     size_t rises = 0;
+    size_t lows = 0;
     double last = series->block->amount;
+    double highest = last;
     double greatest_rise = 0;
     double highest_landing = 0;
     for (size_t i = 1; i < series->waiting; i++) {
@@ -60,6 +62,8 @@ static enum kind likely_kind(const struct series *series)
         if (amount == 0)
             continue;
         rises += amount > last;
+        lows += amount < highest;
+        highest = greater(highest, amount);
         greatest_rise = greater(greatest_rise, amount - last);
         if (amount < (1 - JITTER) * last) {
             falls++;
@@ -68,7 +72,7 @@ static enum kind likely_kind(const struct series *series)
         last = amount;
     }
     bool restarts = 4 * rises > 5 * falls && highest_landing < 1.5 * greatest_rise;
-    bool wanders = falls >= 2 && 3 * falls >= rises;
+    bool wanders = falls >= 2 && 3 * falls >= rises && 3 * lows >= series->waiting;
     bool timed = series->block->duration_ns && (falls > 0 || rises == 0);
     return (wanders || timed) && !restarts ? KIND_INTERVAL : KIND_CUMULATIVE;
 }
