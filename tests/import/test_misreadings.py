@@ -61,7 +61,8 @@ def long_table(title, names):
 
 
 @pytest.mark.parametrize(
-    ("title", "names"), [("slot", "12"), ("peer", ["10.0.0.1", "10.0.0.2"]), ("phase", ["L1", "L2"])]
+    ("title", "names"),
+    [("slot", "12"), ("peer", ["10.0.0.1", "10.0.0.2"]), ("phase", ["L1", "L2"])],
 )
 def test_values_that_take_turns_may_be_devices(logs, title, names):
     log = long_table(title, names)

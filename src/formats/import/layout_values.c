@@ -244,12 +244,14 @@ static void note_denied(const struct layout *layout)
         const struct column *column = &layout->columns[i];
         if (column->role == ROLE_IGNORED && !column->given && is_power_or_energy(column->unit))
             text_append(names, sizeof names, "%s'%s'", *names ? ", " : "", column->name);
-    }
-    if (*names)
+        if (!*names || (i + 1 < layout->count && strlen(names) < sizeof names / 2))
+            continue;
         notes_add(layout->notes,
                   "columns whose titles suggest a limit or a statistic are left out, "
                   "unless given as in --column NAME=W: %s",
                   names);
+        names[0] = '\0';
+    }
 }
 
 bool layout_find_values(struct layout *layout, const struct import_options *options)

@@ -74,11 +74,12 @@ bool words_are(const struct words *words, const char *list)
 
 bool words_deny_power(const struct words *words)
 {
-    return words_have(
-               words,
-               "limit limits cap capping max maximum minimum peak tdp budget floor "
-               "threshold factor apparent reactive smoothing range rated target "
-               "setpoint std stddev stdev error low high per management reasons pl psyspl") ||
+    return words_have(words,
+                      "limit limits cap capping max maximum minimum peak tdp budget floor "
+                      "threshold factor apparent reactive smoothing range rated target "
+                      "setpoint std stddev stdev error low high per management reasons psyspl") ||
+           strstr(words->text, " pl 1 ") || strstr(words->text, " pl 2 ") ||
+           strstr(words->text, " pl 4 ") ||
            (words_have(words, "min") && !strstr(words->text, "1 min ") &&
             !strstr(words->text, "5 min "));
 }
