@@ -230,3 +230,24 @@ def test_a_gap_between_a_logs_intervals_is_no_zero(joules):
         ("gap", 10, 30),
         ("power", 30, 40),
     ]
+
+
+@pytest.mark.parametrize(
+    ("titles", "seconds"), [("PkgWatt,RAMWatt", 11), ("gpu0.power.draw [W],cpu0 [W]", 10)]
+)
+def test_a_dump_is_not_taken_for_the_log_that_it_came_from(joules, titles, seconds):
+    """Each of turbostat's rows is of the second before it."""
+    rows = "".join(f"{UNIX_SECONDS + i},100,20\n" for i in range(11))
+    (joules.directory / "log.csv").write_text(f"time,{titles}\n{rows}")
+    (joules.directory / "phases.csv").write_text("name,start,end\nsolve,2,5\n")
+    joules("export", "log.csv", "--phases", "phases.csv", "-o", "log.pmt")
+    summary = joules.report("log.pmt")
+    assert (summary["seconds"], summary["total"]["joules"]) == approx((seconds, 120 * seconds))
+    assert summary["regions"][0]["joules"] == approx(360)
+
+
+def test_the_hosts_of_a_dump_add_up(joules):
+    for host, watts in ("a", 100), ("b", 150):
+        write(joules, channel(0, "cpu0", counter(lambda _, watts=watts: watts)), host=host)
+    joules("export", "run.joules", "-o", "run.pmt")
+    assert joules.report("run.pmt")["total"]["joules"] == approx(250)

@@ -25,7 +25,7 @@ def test_levels_become_metrics(logs):
     header = "timestamp, utilization.gpu [%], temperature.gpu, clocks.sm [MHz], power.draw [W]"
     rows = (f"{smi_time(1000 * t)}, 80 %, 61, 1410 MHz, 100 W" for t in range(5))
     levels = {item["name"]: item["value"] for item in logs.report(table(header, rows))["metrics"]}
-    expected = {"gpu0.utilization": 0.8, "gpu0.temperature": 61, "gpu0.clock": 1.41e9}
+    expected = {"gpu0.utilisation": 0.8, "gpu0.temperature": 61, "gpu0.clock": 1.41e9}
     assert levels == approx(expected)
 
 
@@ -205,3 +205,15 @@ def test_phases_after_midnight(logs, dates):
 def test_times_of_day_in_a_log_of_days(logs):
     log = "time,power [W]\n2025-01-01 10:00,2\n2025-01-03 10:00,2\n"
     assert "add the date" in logs.refusal(log, phases="name,start,end\na,11:00,12:00\n")
+
+
+def test_a_point_beside_hundreds_may_set_thousands_apart(logs):
+    log = table("time\tpower [W]", [f"{i}\t{'1.010' if i % 2 else '990'}" for i in range(11)])
+    assert "line 3: '1.010' may have decimals or thousands" in logs.refusal(log)
+    assert logs.total(log, "--decimal", "comma") == 10000
+
+
+def test_rows_without_an_index_are_said_to_be_one_gpus(logs):
+    rows = [f"2025/01/31 12:00:{i:02}.000, 100.00 W" for i in range(11)]
+    summary = logs.report(table("timestamp, power.draw [W]", rows))
+    assert "all rows are taken as one GPU's" in summary["notes"][0]

@@ -117,6 +117,14 @@ static bool is_numbered(const struct candidate *candidate)
     return strpbrk(candidate->device, "0123456789");
 }
 
+/* A dump of several hosts names its columns HOST:CHANNEL. */
+static bool are_of_two_hosts(const struct channel *a, const struct channel *b)
+{
+    const char *colon = strchr(a->name, ':');
+    return strcmp(a->sensor, dialect_name(DIALECT_PMT)) == 0 && colon && strchr(b->name, ':') &&
+           strncmp(a->name, b->name, (size_t)(colon - a->name) + 1) != 0;
+}
+
 /* Of nodes and meters, only those whose names differ just in a number are known to be apart. */
 static bool overlap(const struct candidate *a, const struct candidate *b)
 {
@@ -124,6 +132,8 @@ static bool overlap(const struct candidate *a, const struct candidate *b)
     enum component right = b->channel->component;
     if (a->channel->estimated != b->channel->estimated)
         return true;
+    if (are_of_two_hosts(a->channel, b->channel))
+        return false;
     if (a->by_host && strcmp(a->series->device->label, b->series->device->label) != 0)
         return false;
     if (component_stands_alone(left) || component_stands_alone(right))

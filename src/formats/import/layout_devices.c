@@ -190,6 +190,9 @@ static bool find_gpus(struct layout *layout)
     if (layout->time == NO_COLUMN || layout_column(layout, ROLE_DEVICE) != NO_COLUMN)
         notes_add(layout->notes, "no column tells GPUs of one model apart, so each model is taken "
                                  "as one GPU; to be sure, add index to --query-gpu");
+    else
+        notes_add(layout->notes, "no column tells GPUs apart, so all rows are taken as one GPU's; "
+                                 "if there were several, add index to --query-gpu");
     size_t size = burst_size(layout, 1.5);
     return size == 0 ||
            lines_fail(layout->lines, layout->sheet->rows[0]->line.number,

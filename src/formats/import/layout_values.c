@@ -14,10 +14,10 @@ static const struct level_column levels[] = {
     {"clocks.current.memory", "memory.clock", "Hz", 1e6},
     {"clocks.mem", "memory.clock", "Hz", 1e6},
     {"temperature.gpu", "temperature", "C", 1},
-    {"utilization.gpu", "utilization", "", 0.01},
+    {"utilization.gpu", "utilisation", "", 0.01},
     {"Bzy", "cpu.clock", "Hz", 1e6},
     {"PkgTmp", "cpu.temperature", "C", 1},
-    {"Busy%", "cpu.utilization", "", 0.01},
+    {"Busy%", "cpu.utilisation", "", 0.01},
 };
 
 static bool is_power_or_energy(struct unit unit)
@@ -237,6 +237,28 @@ static char mark_in(const struct layout *layout, bool values)
     return '\0';
 }
 
+/* 1.010 is taken to have decimals, unless it stands beside a number like 990. */
+static bool check_thousands(const struct layout *layout)
+{
+    const struct sheet *sheet = layout->sheet;
+    for (size_t i = 0; i < layout->count; i++) {
+        bool hundreds = false;
+        size_t doubtful = SIZE_MAX;
+        for (size_t row = sheet->row_count; layout->columns[i].role == ROLE_VALUE && row-- > 0;) {
+            const char *text = sheet_cell(sheet, row, i).text;
+            hundreds |= strspn(text, "0123456789") == 3 && !strpbrk(text, ".,");
+            if (cell_decimal_mark(text) == '?' && text[1] == '.')
+                doubtful = row;
+        }
+        if (hundreds && doubtful != SIZE_MAX)
+            return lines_fail(
+                layout->lines, sheet->rows[doubtful]->line.number,
+                "'%s' may have decimals or thousands; give --decimal point or --decimal comma",
+                sheet_cell(sheet, doubtful, i).text);
+    }
+    return true;
+}
+
 static void note_denied(const struct layout *layout)
 {
     char names[400] = "";
@@ -276,5 +298,5 @@ bool layout_find_values(struct layout *layout, const struct import_options *opti
         layout->decimal_mark = mark_in(layout, true);
     if (!layout->decimal_mark)
         layout->decimal_mark = mark_in(layout, false);
-    return true;
+    return layout->decimal_mark || layout->sheet->dialect != DIALECT_CSV || check_thousands(layout);
 }

@@ -147,7 +147,7 @@ static void take_level(struct rows *rows, struct device *device, size_t used, in
     slot->level_ns = time_ns;
     struct metric_reading reading = {.time_ns = time_ns + rows->set.shift_ns,
                                      .known = true,
-                                     .value = (int64_t)(value * LEVEL_STEPS + 0.5)};
+                                     .value = nearest(value * LEVEL_STEPS)};
     writer_add_metric(&rows->set.writer, slot->metric - 1, &reading);
 }
 

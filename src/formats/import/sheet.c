@@ -232,6 +232,9 @@ static bool is_turbostat_header(const struct sample_row *row)
 {
     static const char *const titles[] = {"PkgWatt", "Pkg_J",   "CorWatt",
                                          "Cor_J",   "RAMWatt", "RAM_J"};
+    /* A PMT dump may have been exported from its log. */
+    if (text_after(row->line.text, "timestamp "))
+        return false;
     for (size_t i = 0; i < ARRAY_LENGTH(titles); i++) {
         const char *found = strstr(row->line.text, titles[i]);
         if (found && strchr(SEPARATORS "\"", found[strlen(titles[i])]) &&
@@ -274,6 +277,11 @@ static bool find_turbostat(struct sheet *sheet)
 
 static enum dialect dialect_of(const struct sheet *sheet)
 {
+    const struct cell *first = sheet->rows[0]->cells;
+    bool timestamp = strcmp(sheet->titles[0], "timestamp") == 0 || !sheet->titled;
+    if (sheet->has_markers || is_old_pmt(sheet, sheet->rows[0]) ||
+        (sheet->separator == ' ' && timestamp && stamp_form_of(first->text) == STAMP_NUMBER))
+        return DIALECT_PMT;
     for (size_t i = 0; i < sheet->column_count; i++) {
         const char *title = sheet->titles[i];
         const char *sensor = strstr(title, "PWR");
@@ -284,11 +292,6 @@ static enum dialect dialect_of(const struct sheet *sheet)
              (strstr(sensor, "MS") || strstr(sensor, "US") || strstr(sensor, "SYS"))))
             return DIALECT_AMESTER;
     }
-    const struct cell *first = sheet->rows[0]->cells;
-    bool timestamp = strcmp(sheet->titles[0], "timestamp") == 0 || !sheet->titled;
-    if (sheet->has_markers || is_old_pmt(sheet, sheet->rows[0]) ||
-        (sheet->separator == ' ' && timestamp && stamp_form_of(first->text) == STAMP_NUMBER))
-        return DIALECT_PMT;
     /* Without a header, it is known by its way of writing the time. */
     for (size_t i = 0; i < sheet->rows[0]->count && !sheet->titled; i++) {
         if (first[i].length == 23 && first[i].text[4] == '/' && first[i].text[19] == '.')
