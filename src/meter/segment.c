@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 
-const struct tally no_tally;
-
 void tally_add(struct tally *sum, const struct tally *more, double share)
 {
     struct tally part = *more;

@@ -34,8 +34,17 @@ struct tally {
     int error; /* the latest errno value */
 };
 
-/* Copying this is several times faster than the instruction with which compilers clear one. */
-extern const struct tally no_tally;
+/* Field by field, as compilers clear a whole struct with an instruction that is slow to start. */
+static inline void tally_clear(struct tally *tally)
+{
+    tally->joules = tally->low = tally->high = 0;
+    tally->unobserved_seconds = tally->suspended_seconds = tally->integrated_seconds = 0;
+    tally->checked_seconds = tally->power_excess_joules = 0;
+    tally->updates = tally->gaps = 0;
+    for (int fault = 0; fault < FAULT_COUNT; fault++)
+        tally->faults[fault] = 0;
+    tally->error = 0;
+}
 
 /* Adds `share` of the amounts in `more`, and all of its counts. */
 void tally_add(struct tally *sum, const struct tally *more, double share);

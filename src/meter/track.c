@@ -168,7 +168,7 @@ static void counter_until(const struct track *track, struct edge end, double jou
     segment->start = track->knot;
     segment->end = end;
     segment->max_watts = track->channel->max_watts;
-    segment->tally = no_tally;
+    tally_clear(&segment->tally);
     segment->tally.joules = segment->tally.low = segment->tally.high = joules;
     segment->tally.updates = 1;
     if (isnan(track->power.watts) && track->power.covered_ns == 0)
@@ -279,7 +279,7 @@ static void close_segment(struct track *track, struct segment *segment)
 {
     if (track->has_pending) {
         add_pending(track, &segment->tally);
-        track->pending = no_tally;
+        tally_clear(&track->pending);
         track->has_pending = false;
     }
     tally_add_whole(&track->total, &segment->tally);
@@ -462,7 +462,7 @@ static bool add_steady_power(struct track *track, const struct reading *reading,
     segment->start = track->knot;
     segment->end = track->knot = (struct edge){time_ns - power_span_ns(track), time_ns};
     segment->max_watts = power.peak_watts;
-    segment->tally = no_tally;
+    tally_clear(&segment->tally);
     track->total.joules += segment->tally.joules = power.joules;
     track->total.low += segment->tally.low = power.low;
     track->total.high += segment->tally.high = power.high;

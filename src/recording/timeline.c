@@ -182,7 +182,8 @@ enum chunk_status timeline_next(struct timeline *timeline, struct segment *segme
     }
     if (segment->start.ns < timeline->shadow.end_ns && segment->end.ns > timeline->shadow.start_ns)
         leave_out(segment, timeline->shadow);
-    segment->end.earliest_ns = greater_ns(segment->end.earliest_ns, segment->start.ns);
+    if (segment->end.earliest_ns < segment->start.ns)
+        segment->end.earliest_ns = segment->start.ns;
     segment->last_watts = timeline->track.watts;
     timeline->reached = segment->end;
     return CHUNK_FOUND;

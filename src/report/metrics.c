@@ -81,7 +81,10 @@ static void set_segment(struct segment *segment, struct metric_stream *stream,
     bool counted = stream->line.metric->counted;
     double amount = step->value * (counted ? 1 : ns_to_seconds(end.ns - start.ns));
     bins_add(&stream->bins, start.ns, end.ns, amount);
-    *segment = (struct segment){start, end, 1, no_tally};
+    segment->start = start;
+    segment->end = end;
+    segment->max_watts = 1;
+    tally_clear(&segment->tally);
     segment->tally.joules = segment->tally.low = segment->tally.high = amount;
     segment->tally.updates = 1;
 }

@@ -9,6 +9,7 @@ struct profile_channel {
     struct bins bins; /* only a channel of the total has any */
     uint64_t steps;
     int64_t steps_ns;
+    char apart[64]; /* from the next channel's, which another core may be writing */
 };
 
 struct profile {

@@ -5,6 +5,8 @@
 #include "recording/feed.h"
 #include "report/read_ahead.h"
 
+#define PREFETCHED_SLICES 3
+
 /* Where one stream stands. */
 struct place {
     int64_t tick_ns; /* when the interpolation is next to hear of it; INT64_MAX at its end */
@@ -68,6 +70,9 @@ static bool move_on(struct sweep *sweep, struct place *place)
             return true;
     }
     place->slice = &place->batch.slices[place->next++];
+    /* Another core wrote them. */
+    if (place->next + PREFETCHED_SLICES < place->batch.count)
+        __builtin_prefetch(&place->slice[PREFETCHED_SLICES].abrupt);
     place->near_end = !place->slice->abrupt;
     place->tick_ns = place->near_end ? place->slice->end.earliest_ns : place->slice->end.ns;
     return true;

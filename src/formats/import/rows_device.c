@@ -90,8 +90,8 @@ struct device *rows_find_device(struct rows *rows)
                        "the device's name is longer than the limit of %d bytes", KEY_MAX - 2);
             return NULL;
         }
-        memcpy(key + length, cell.text, cell.length);
-        length += cell.length;
+        /* For a copy of bounded size, compilers choose an instruction that is slow to start. */
+        length = (size_t)(stpcpy(key + length, cell.text) - key);
         key[length++] = '\t';
     }
     /* Devices mostly take turns. */
