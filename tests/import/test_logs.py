@@ -94,6 +94,7 @@ def test_amester(logs):
     assert in_total(summary) == ["PWR1MS_value"]
     header = "AMESTER Date,AMESTER Time,s_node0_ame0_PWR250US,s_node0_ame0_PWR250US acc,"
     assert logs.total(table(header, (f"02/01/16,10:00:0{t},300,{t}," for t in range(3)))) == 600
+    assert logs.total(table(header, (f"31.01.2016,10:00:0{t},300,{t}," for t in range(3)))) == 600
 
 
 @pytest.mark.parametrize(

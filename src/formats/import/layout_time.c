@@ -156,7 +156,10 @@ static bool find_date_order(struct layout *layout)
     const char *first = sheet_cell(layout->sheet, 0, column).text;
     bool ambiguous;
     layout->stamps.dates = stamp_date_order(first, &ambiguous);
-    if (!ambiguous)
+    /* AMESTER writes the month first, but a spreadsheet may have saved its dates anew. */
+    if (ambiguous && layout->sheet->dialect == DIALECT_AMESTER)
+        layout->stamps.dates = DATES_MONTH_FIRST;
+    if (!ambiguous || layout->stamps.dates)
         return true;
     struct cell cells[COLUMNS_MAX + 1];
     struct line line;
@@ -231,8 +234,6 @@ bool layout_find_time(struct layout *layout, const struct import_options *option
     if (layout->date == NO_COLUMN)
         find_start(layout);
     layout->stamps.dates = options->dates;
-    if (!options->dates && layout->sheet->dialect == DIALECT_AMESTER)
-        layout->stamps.dates = DATES_MONTH_FIRST;
     bool ok = layout_form(layout, layout->time) == STAMP_NUMBER
                   ? find_unit(layout)
                   : layout->stamps.dates || find_date_order(layout);
