@@ -187,5 +187,7 @@ def test_instructions_agree_with_perf_stat(joules, copies):
     names = ["instructions:u", *(f"r{'0' * zeros}c0:u" for zeros in range(copies - 1))]
     run = Recorded(joules, "--counters", ",".join(names), *command)
     metric = run.reported(names[0])
-    assert metric["value"] == pytest.approx(perf_stat(joules, names[0], *command), rel=0.05)
+    # A hypervisor takes long to switch counters, and the kernel takes that time as a turn's.
+    tolerance = 0.25 if copies > 1 else 0.05
+    assert metric["value"] == pytest.approx(perf_stat(joules, names[0], *command), rel=tolerance)
     assert (metric["running"] < 0.9) == (copies > 1)
