@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def data():
     if not os.environ.get("JOULES_TEST_DATA"):
         pytest.skip("JOULES_TEST_DATA is not set")
     return Path(os.environ["JOULES_TEST_DATA"])
+
+
+def pytest_configure():
+    """In a background job these are ignored, which the programs under test would inherit."""
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_finish():
