@@ -29,3 +29,6 @@ struct rig {
  */
 bool rig_open_live(struct rig *rig, const char *device, const char *sensors, struct survey *survey,
                    struct error *error);
+
+/* The same for sim[:key=value,...]. Its polls keep their pace until they are collected. */
+bool rig_open_sim(struct rig *rig, const char *device, struct survey *survey, struct error *error);

@@ -12,6 +12,7 @@ struct mechanism {
     char name[CHANNEL_NAME_MAX + 24]; /* the channel's if `run` reads it, or else gpu0.instant */
     char way[16];                     /* counter, power, instant, average or usage */
     struct channel channel;
+    bool imported; /* from a log, and not read here */
     int64_t fastest_ns; /* the shortest time between polls that it is given */
     struct polls polls;
     size_t failures;

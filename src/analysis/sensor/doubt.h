@@ -1,0 +1,21 @@
+/* How far a fitted shape can be trusted. */
+#pragma once
+
+#include "analysis/sensor/trial.h"
+
+/* A shape's terms are followed by these. */
+enum { GAIN = TERMS, OFFSET, UNKNOWNS };
+
+/* Of one unknown, with the others free to make up for it. */
+struct doubt {
+    double variance; /* of the errors that bear on it, allowing for those that come in runs */
+    double margin;   /* half of its 95% interval, if the model is linear in it */
+    double support;  /* how many updates it rests on, in effect */
+};
+
+/* Returns false if memory ran out. */
+bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *best, int unknown);
+
+/* The term with its 95% interval: as far as it can move before the fit is clearly worse. */
+struct estimate doubt_interval(const struct doubt *doubt, struct trials *trials,
+                               const struct trial *best, enum term term);

@@ -1,0 +1,3 @@
+#include "assess/assessor.h"
+
+const struct assessor joules_module = {conduct, judge};

@@ -1,0 +1,89 @@
+/* Rates all mechanisms of a survey side by side, and ranks them. */
+#include <stdlib.h>
+
+#include "assess/assessor.h"
+#include "assess/rate.h"
+
+/* The rated come first, by the shortest region and then by the period. */
+static int compare_ratings(const void *left, const void *right)
+{
+    static const enum trait keys[] = {TRAIT_SHORTEST_REGION, TRAIT_PERIOD};
+    const struct rating *a = left;
+    const struct rating *b = right;
+    int order = (*a->unrated != 0) - (*b->unrated != 0);
+    for (size_t i = 0; i < 2 && !order && !*a->unrated; i++) {
+        double x = fmin(a->traits[keys[i]].value, INFINITY);
+        double y = fmin(b->traits[keys[i]].value, INFINITY);
+        order = (x > y) - (x < y);
+    }
+    return order ? order : (a->place > b->place) - (a->place < b->place);
+}
+
+static void add_notes(struct assessment *assessment)
+{
+    const struct survey *survey = assessment->survey;
+    notes_merge(&assessment->notes, &survey->notes);
+    bool fitted = false;
+    bool calibrated = false;
+    for (size_t i = 0; i < assessment->rated_count; i++) {
+        fitted |= assessment->ratings[i].fit.follows;
+        calibrated |= assessment->ratings[i].traced;
+    }
+    if (calibrated)
+        notes_add(&assessment->notes,
+                  "windows and lags are against the readings of %s, so its own lag and any offset "
+                  "of its clock are in them; rise and fall times include the device's own ramp",
+                  survey->reference->name);
+    else if (fitted && survey->origin != SURVEY_SIMULATED)
+        notes_add(&assessment->notes, "without a fast reference meter, the device's own ramp "
+                                      "cannot be told from the sensor's");
+}
+
+/* The reference goes first, since the others are held against it. */
+static bool rate_all(struct assessment *assessment, struct yardstick *yardstick,
+                     struct error *error)
+{
+    const struct survey *survey = assessment->survey;
+    for (size_t i = 0; i < assessment->count; i++) {
+        struct rating *rating = &assessment->ratings[i];
+        *rating = (struct rating){survey->mechanisms[i], i};
+        if (rating->mechanism != survey->reference)
+            continue;
+        yardstick->referee = rating;
+        if (!rate(rating, yardstick) ||
+            !wave_of_polls(&yardstick->reference, &rating->mechanism->polls))
+            return fail_memory(error);
+        if (*rating->unrated)
+            return fail(error, "%s cannot be the reference: %s", rating->mechanism->name,
+                        rating->unrated);
+    }
+    for (size_t i = 0; i < assessment->count; i++) {
+        struct rating *rating = &assessment->ratings[i];
+        if (rating != yardstick->referee && !rate(rating, yardstick))
+            return fail_memory(error);
+        assessment->rated_count += !*rating->unrated;
+    }
+    return true;
+}
+
+bool judge(struct assessment *assessment, const struct survey *survey, int64_t max_lag_ns,
+           struct error *error)
+{
+    *assessment = (struct assessment){survey};
+    assessment->ratings = calloc(survey->mechanism_count + 1, sizeof *assessment->ratings);
+    if (!assessment->ratings)
+        return fail_memory(error);
+    assessment->count = survey->mechanism_count;
+    struct yardstick yardstick = {survey, max_lag_ns};
+    bool ok = !survey->burst_count ||
+              wave_of_bursts(&yardstick.edges, survey->bursts, survey->burst_count) ||
+              fail_memory(error);
+    ok = ok && rate_all(assessment, &yardstick, error);
+    wave_free(&yardstick.edges);
+    wave_free(&yardstick.reference);
+    if (!ok)
+        return false;
+    qsort(assessment->ratings, assessment->count, sizeof *assessment->ratings, compare_ratings);
+    add_notes(assessment);
+    return true;
+}

@@ -1,0 +1,246 @@
+#include "assess/rate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/sensor/quantile.h"
+#include "base/clock.h"
+#include "base/number.h"
+
+#define DEFAULT_MAX_LAG 2.0
+/* A reference must be this many times faster than a sensor to show its shape. */
+#define REFERENCE_SPEED 4
+#define BINS_IN_UPDATE 16
+#define LEAST_SWING 0.01
+
+static void leave_unknown(struct rating *rating, enum trait first, const char *why)
+{
+    for (enum trait trait = first; trait < TRAIT_COUNT; trait++)
+        rating->traits[trait] = estimate_unknown(why);
+}
+
+static bool time_reads(struct rating *rating, const struct polls *polls, enum survey_origin origin)
+{
+    if (origin != SURVEY_LIVE || rating->mechanism->imported)
+        return true;
+    double *times = malloc(polls->count * sizeof *times);
+    if (!times)
+        return false;
+    for (size_t i = 0; i < polls->count; i++)
+        times[i] = ns_to_seconds(polls->items[i].time_ns - polls->items[i].asked_ns);
+    sort_values(times, polls->count);
+    rating->traits[TRAIT_READ] = estimate_observed(quantile(times, polls->count, 0.5));
+    rating->traits[TRAIT_READ_P99] = estimate_observed(quantile(times, polls->count, 0.99));
+    free(times);
+    return true;
+}
+
+/* Those from before the pace of polling was varied. */
+static struct polls steady_polls(const struct mechanism *mechanism, const struct survey *survey)
+{
+    struct polls polls = mechanism->polls;
+    while (survey->origin != SURVEY_LOG && polls.count &&
+           polls.items[polls.count - 1].time_ns > survey->known.end_ns)
+        polls.count--;
+    return polls;
+}
+
+static bool is_from_nvml(const struct channel *channel)
+{
+    return strcmp(channel->sensor, "nvml") == 0 || strcmp(channel->sensor, "nvidia-smi") == 0;
+}
+
+/* Why the reference says nothing of this mechanism, or NULL. */
+static const char *why_uncalibrated(const struct mechanism *own, const struct yardstick *yardstick)
+{
+    const struct mechanism *reference = yardstick->survey->reference;
+    if (!reference)
+        return "not calibrated: that takes a reference meter";
+    if (own == reference)
+        return "it is the reference";
+    if ((is_from_nvml(&own->channel) && is_from_nvml(&reference->channel)) ||
+        (!own->imported && !reference->imported &&
+         strcmp(own->channel.sensor, reference->channel.sensor) == 0 &&
+         strcmp(own->channel.id, reference->channel.id) == 0))
+        return "not calibrated: two readings of one sensor are no reference for each other";
+    return NULL;
+}
+
+static struct burst time_to_judge(const struct yardstick *yardstick, bool calibrated)
+{
+    struct burst within = {INT64_MIN, INT64_MAX};
+    if (yardstick->edges.count)
+        within = yardstick->survey->known;
+    if (calibrated) {
+        const struct polls *polls = &yardstick->survey->reference->polls;
+        within.start_ns = greater_ns(within.start_ns, polls->items->time_ns);
+        within.end_ns = lesser_ns(within.end_ns, polls->items[polls->count - 1].time_ns);
+    }
+    return within;
+}
+
+static bool find_levels(struct rating *rating, const struct wave *wave, bool in_watts)
+{
+    double levels[] = {0, 1};
+    if (in_watts) {
+        double *sorted = malloc(wave->count * sizeof *sorted);
+        if (!sorted)
+            return false;
+        for (size_t i = 0; i < wave->count; i++)
+            sorted[i] = wave->knots[i].level;
+        sort_values(sorted, wave->count);
+        levels[0] = quantile(sorted, wave->count, 0.1);
+        levels[1] = quantile(sorted, wave->count, 0.9);
+        free(sorted);
+    }
+    rating->traits[TRAIT_LOW] = estimate_observed(fit_watts(&rating->fit, levels[0]));
+    rating->traits[TRAIT_HIGH] = estimate_observed(fit_watts(&rating->fit, levels[1]));
+    return true;
+}
+
+/* A reference that is too slow to draw the wave still gives its two levels. */
+static void compare_levels(struct rating *rating, const struct rating *referee)
+{
+    const struct fit *own = &rating->fit;
+    const struct fit *other = &referee->fit;
+    if (!other->follows) {
+        leave_unknown(rating, TRAIT_GAIN, "the reference does not follow the load");
+        return;
+    }
+    double gain = own->gain.value / other->gain.value;
+    double margin =
+        gain * hypot(own->gain.high / own->gain.value - 1, other->gain.high / other->gain.value - 1);
+    double rests = hypot(own->offset.high - own->offset.value,
+                         gain * (other->offset.high - other->offset.value));
+    rating->traits[TRAIT_GAIN] = estimate_around(gain, margin);
+    rating->traits[TRAIT_OFFSET] = estimate_around(own->offset.value - gain * other->offset.value,
+                                                   rests + margin * fabs(other->offset.value));
+}
+
+static bool compare_energy(struct rating *rating, const struct yardstick *yardstick,
+                           struct burst within)
+{
+    const struct polls *polls = &rating->mechanism->polls;
+    const struct survey *survey = yardstick->survey;
+    if (survey->burst_count)
+        within.start_ns = greater_ns(within.start_ns, survey->bursts->start_ns);
+    double from = ns_to_seconds(greater_ns(within.start_ns, polls->items->time_ns));
+    double to = ns_to_seconds(lesser_ns(within.end_ns, polls->items[polls->count - 1].time_ns));
+    struct wave own = {0};
+    size_t hints[2] = {0};
+    bool ok = wave_of_polls(&own, polls);
+    if (ok && own.count && to > from)
+        rating->traits[TRAIT_ENERGY_ERROR] =
+            estimate_observed(wave_mean(&own, from, to, &hints[0]) /
+                                  wave_mean(&yardstick->reference, from, to, &hints[1]) -
+                              1);
+    wave_free(&own);
+    return ok;
+}
+
+static bool fit_to(struct rating *rating, const struct yardstick *yardstick, struct wave *wave)
+{
+    double period = rating->traits[TRAIT_PERIOD].value;
+    bool own_window = rating->mechanism->polls.counter && !isnan(period);
+    struct fit_request request = {
+        .updates = &rating->updates,
+        .wave = wave,
+        .edges = yardstick->edges.count ? &yardstick->edges : NULL,
+        .own_window = own_window ? period : 0,
+        .max_lag = yardstick->max_lag_ns ? ns_to_seconds(yardstick->max_lag_ns)
+                                         : greater(DEFAULT_MAX_LAG, 5 * rating->updates.step),
+    };
+    bool in_watts = wave != &yardstick->edges;
+    if (!fit_find(&rating->fit, &request) || !find_levels(rating, wave, in_watts))
+        return false;
+    double high_watts = rating->traits[TRAIT_HIGH].value;
+    rating->fit.follows &= high_watts - rating->traits[TRAIT_LOW].value > LEAST_SWING * high_watts;
+    if (!rating->fit.follows) {
+        text_set(rating->unrated, sizeof rating->unrated, "its readings do not rise and fall with the %s, at any lag up to %s",
+               in_watts ? "reference's" : "load", quantity_text(request.max_lag, IN_SECONDS).text);
+        return true;
+    }
+    return rate_behaviour(rating, yardstick, wave);
+}
+
+static bool hold_against(struct rating *rating, struct yardstick *yardstick, bool calibrated)
+{
+    bool traced = calibrated &&
+                  REFERENCE_SPEED * yardstick->referee->updates.step <= rating->updates.step * 1.05;
+    if (!traced && !yardstick->edges.count) {
+        leave_unknown(rating, TRAIT_WINDOW,
+                      calibrated ? "the reference is too slow to show the load; add --phases"
+                                 : "the load is not known; add --phases or --reference");
+        return true;
+    }
+    struct wave binned = {0};
+    bool ok = !traced ||
+              wave_of_means(&binned, &yardstick->reference, rating->updates.step / BINS_IN_UPDATE);
+    ok = ok && fit_to(rating, yardstick, traced ? &binned : &yardstick->edges);
+    wave_free(&binned);
+    wave_set_tau(&yardstick->edges, 0);
+    rating->traced = traced;
+    if (traced) {
+        rating->traits[TRAIT_GAIN] = rating->fit.gain;
+        rating->traits[TRAIT_OFFSET] = rating->fit.offset;
+    } else if (calibrated && rating->fit.follows) {
+        compare_levels(rating, yardstick->referee);
+    }
+    return ok;
+}
+
+static void check_enough(struct rating *rating, const struct polls *polls,
+                         const struct changes *changes, bool has_wave)
+{
+    double seconds = ns_to_seconds(polls->items[polls->count - 1].time_ns - polls->items->time_ns);
+    struct quantity length = quantity_text(seconds, IN_SECONDS);
+    if (changes->count == 0)
+        text_set(rating->unrated, sizeof rating->unrated, "it is constant: all %zu readings in %s say %.6g %s", polls->count,
+               length.text, polls->items->value, polls->counter ? "J used" : "W");
+    else if (!has_wave && changes->count < CHANGES_MIN)
+        text_set(rating->unrated, sizeof rating->unrated,
+               "too short to judge: its value changed %zu times in %s, and a period takes %d",
+               changes->count, length.text, CHANGES_MIN);
+    else if (has_wave && rating->updates.count < UPDATES_MIN)
+        text_set(rating->unrated, sizeof rating->unrated,
+               "too short to judge: %zu of its updates lie in the time that can be compared, and "
+               "it takes %d",
+               rating->updates.count, UPDATES_MIN);
+}
+
+bool rate(struct rating *rating, struct yardstick *yardstick)
+{
+    const struct mechanism *mechanism = rating->mechanism;
+    const struct survey *survey = yardstick->survey;
+    struct polls polls = steady_polls(mechanism, survey);
+    if (polls.count < UPDATES_MIN) {
+        if (mechanism->failures > polls.count)
+            text_set(rating->unrated, sizeof rating->unrated, "it could not be read: %s", strerror(mechanism->error));
+        else
+            text_set(rating->unrated, sizeof rating->unrated, "too short to judge: it has %zu readings, and it takes %d", polls.count,
+                   UPDATES_MIN);
+        return true;
+    }
+    const char *uncalibrated = why_uncalibrated(mechanism, yardstick);
+    struct burst within = time_to_judge(yardstick, !uncalibrated);
+    struct changes changes = {0};
+    bool ok = changes_find(&changes, &polls) &&
+              updates_list(&rating->updates, &polls, &changes, within);
+    if (ok)
+        check_enough(rating, &polls, &changes, yardstick->edges.count || !uncalibrated);
+    free(changes.items);
+    if (!ok || *rating->unrated)
+        return ok;
+    leave_unknown(rating, TRAIT_READ, "only a real sensor's reads can be timed");
+    rating->traits[TRAIT_POLL] = estimate_observed(changes.poll);
+    rating->traits[TRAIT_PERIOD] = changes.period;
+    rating->traits[TRAIT_JITTER] = changes.jitter;
+    leave_unknown(rating, TRAIT_GAIN, "the reference does not cover its time");
+    ok = time_reads(rating, &polls, survey->origin) &&
+         hold_against(rating, yardstick, !uncalibrated) &&
+         (uncalibrated || compare_energy(rating, yardstick, within)) && rate_polling(rating, survey);
+    if (uncalibrated)
+        leave_unknown(rating, TRAIT_GAIN, uncalibrated);
+    rate_in_words(rating);
+    return ok;
+}

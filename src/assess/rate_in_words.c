@@ -1,0 +1,72 @@
+/* A rating's verdict, and what must be said beside it. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/sensor/resolution.h"
+#include "assess/rate.h"
+
+/* Below this share of the readings' variance, the model describes them poorly. */
+#define WELL_EXPLAINED 0.8
+
+__attribute__((format(printf, 2, 3))) static void say(struct rating *rating, const char *format, ...)
+{
+    char sentence[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    text_append(rating->verdict, sizeof rating->verdict, "%s%s", *rating->verdict ? " " : "",
+                sentence);
+}
+
+static struct quantity text_of(const struct rating *rating, enum trait trait)
+{
+    return quantity_text(rating->traits[trait].value, trait_names[trait].measure);
+}
+
+static void say_resolution(struct rating *rating)
+{
+    const struct estimate *traits = rating->traits;
+    if (estimate_is_known(traits[TRAIT_SHORTEST_REGION]))
+        say(rating, "It measures a steady region of %s or longer within %.0f%%, calibration aside.",
+            text_of(rating, TRAIT_SHORTEST_REGION).text, 100 * REGION_TOLERANCE);
+    else if (estimate_is_known(traits[TRAIT_PERIOD]))
+        say(rating, "It updates every %s, and cannot resolve anything shorter.",
+            text_of(rating, TRAIT_PERIOD).text);
+    else
+        say(rating, "Its update period is unknown: %s.", traits[TRAIT_PERIOD].why);
+    if (estimate_is_known(traits[TRAIT_SHORTEST_PERIOD]))
+        say(rating, "It redraws a load that repeats every %s or slower.",
+            text_of(rating, TRAIT_SHORTEST_PERIOD).text);
+    if (rating_aliases(rating) > 0)
+        say(rating, "It misses %.0f%% of the time, so a faster load can pass for a slow swing.",
+            100 * traits[TRAIT_UNOBSERVED].value);
+}
+
+void rate_in_words(struct rating *rating)
+{
+    const struct estimate *traits = rating->traits;
+    const struct mechanism *mechanism = rating->mechanism;
+    if (rating->disturbed_below > 0)
+        say(rating, "Reading it disturbs it: leave %s between reads.",
+            quantity_text(rating->disturbed_below, IN_SECONDS).text);
+    say_resolution(rating);
+    double error = traits[TRAIT_ENERGY_ERROR].value;
+    if (isfinite(error))
+        say(rating, "Its energy was %.1f%% %s the reference's.", 100 * fabs(error),
+            error < 0 ? "below" : "above");
+    if (rating->fit.follows && rating->fit.explained < WELL_EXPLAINED)
+        notes_add(&rating->notes,
+                  "the fit explains only %.0f%% of its readings' variance; the rest is noise, or "
+                  "other work on the device",
+                  100 * rating->fit.explained);
+    if (rating->fit.follows && !estimate_is_known(traits[TRAIT_PERIOD]))
+        notes_add(&rating->notes, "its shortest period and region hold for readings %s apart",
+                  quantity_text(rating->updates.step, IN_SECONDS).text);
+    if (mechanism->failures)
+        notes_add(&rating->notes, "%zu of its readings are left out: %s", mechanism->failures,
+                  strerror(mechanism->error));
+    if (mechanism->polls.count == POLLS_MAX)
+        notes_add(&rating->notes, "only its first %d readings are used", POLLS_MAX);
+}
