@@ -39,3 +39,4 @@ static inline int64_t clock_now_ns(void)
 int64_t clock_suspended_ns(void);
 
 void clock_sleep_ns(int64_t duration_ns);
+void clock_sleep_until(int64_t time_ns);

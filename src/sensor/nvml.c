@@ -116,7 +116,8 @@ static size_t list_cards(const struct nvml *nvml, unsigned listed, struct nvml_c
     return count;
 }
 
-static void add_cards(const struct nvml *nvml, unsigned listed, struct discovery *found)
+static void add_cards(const struct nvml *nvml, unsigned listed, struct scrutiny scrutiny,
+                      struct discovery *found)
 {
     struct nvml_card *cards = calloc(CARDS_MAX, sizeof *cards);
     if (!cards) {
@@ -132,7 +133,7 @@ static void add_cards(const struct nvml *nvml, unsigned listed, struct discovery
         struct nvml_card *card = &cards[i];
         card->plain_before = i > 0 ? card[-1].plain_before + card[-1].plain : 0;
         if (card->device)
-            nvml_add_card(nvml, card, doubt, found);
+            nvml_add_card(nvml, card, doubt, scrutiny, found);
         else
             discovery_add_unavailable(found, card->visible ? COMPONENT_GPU : COMPONENT_NONE,
                                       fix_for(card->status), "cannot open gpu%d: %s (code %d)",
@@ -145,7 +146,6 @@ static void add_cards(const struct nvml *nvml, unsigned listed, struct discovery
 static bool nvml_discover(const struct options *options, struct discovery *found,
                           struct error *error)
 {
-    (void)options;
     (void)error;
     struct nvml nvml;
     struct error cause;
@@ -161,7 +161,7 @@ static bool nvml_discover(const struct options *options, struct discovery *found
     unsigned listed = 0;
     status = nvml.count(&listed);
     if (status == NVML_STATUS_OK)
-        add_cards(&nvml, listed, found);
+        add_cards(&nvml, listed, options->scrutiny, found);
     else
         report(&nvml, "nvmlDeviceGetCount_v2", status, found);
     if (nvml.shutdown)

@@ -243,8 +243,62 @@ static bool probe(struct gpu *gpu, const struct nvml_card *card)
     return is_module;
 }
 
+static void add_way(const struct gpu *whole, const struct nvml_card *card, struct source source,
+                    struct channel channel, struct discovery *found)
+{
+    static const char *const ways[] = {
+        [POWER_NONE] = "counter",
+        [POWER_INSTANT] = "instant",
+        [POWER_AVERAGE] = "average",
+        [POWER_USAGE] = "usage",
+    };
+    struct gpu *gpu = malloc(sizeof *gpu);
+    found->out_of_memory |= !gpu;
+    if (!gpu || whole->nvml.init() != NVML_STATUS_OK) {
+        free(gpu);
+        return;
+    }
+    *gpu = (struct gpu){whole->nvml, whole->device, {source}, 1};
+    struct channel own = describe(gpu, card, source);
+    channel.count_joules = own.count_joules;
+    channel.window_ns = own.window_ns;
+    memcpy(channel.origin, own.origin, sizeof channel.origin);
+    /* What fast polling does to the readings is one of the things to find out. */
+    channel.min_interval_ns = MILLISECOND_NS;
+    discovery_add_sensor(found, (struct sensor){.state = gpu,
+                                                .read = gpu_read,
+                                                .close = gpu_close,
+                                                .slow = true,
+                                                .channels = &channel,
+                                                .channel_count = 1,
+                                                .way = ways[source.power]});
+}
+
+static void add_ways(const struct gpu *gpu, const struct nvml_card *card, struct source usual,
+                     const struct channel *channel, struct discovery *found)
+{
+    struct source source = {.counter = true, .scope = usual.scope};
+    if (usual.counter)
+        add_way(gpu, card, source, *channel, found);
+    source.counter = false;
+    enum power_call last = usual.scope == NVML_SCOPE_GPU ? POWER_USAGE : POWER_AVERAGE;
+    for (source.power = usual.power; source.power && source.power <= last; source.power++) {
+        double power_mw;
+        if (is_supported(read_power_mw(gpu, source, &power_mw)))
+            add_way(gpu, card, source, *channel, found);
+    }
+}
+
+/* A module holds a CPU too. Other cards are spared, as they may be other people's. */
+static bool may_be_loaded(const struct nvml_card *card, int gpu)
+{
+    if (gpu >= 0)
+        return card->position == gpu;
+    return card->visible && (gpu == GPU_UNKNOWN || !card->plain);
+}
+
 void nvml_add_card(const struct nvml *nvml, struct nvml_card *card, const char *doubt,
-                   struct discovery *found)
+                   struct scrutiny scrutiny, struct discovery *found)
 {
     struct gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu) {
@@ -280,6 +334,12 @@ void nvml_add_card(const struct nvml *nvml, struct nvml_card *card, const char *
         discovery_add_unreadable(found, &channels[0], ENOTSUP,
                                  "this card or virtual GPU reports neither energy nor power; "
                                  "nvidia-smi shows N/A for it");
+    }
+    if (scrutiny.wanted && may_be_loaded(card, scrutiny.gpu)) {
+        for (size_t i = 0; i < gpu->count; i++)
+            add_ways(gpu, card, gpu->sources[i], &channels[i], found);
+        gpu_close(gpu);
+        return;
     }
     discovery_add_sensor(found, (struct sensor){.state = gpu,
                                                 .read = gpu_read,

@@ -6,4 +6,4 @@
 
 /* Adds the card as a sensor, and sets `plain`. `doubt` is a note for its channel, or NULL. */
 void nvml_add_card(const struct nvml *nvml, struct nvml_card *card, const char *doubt,
-                   struct discovery *found);
+                   struct scrutiny scrutiny, struct discovery *found);

@@ -16,6 +16,15 @@ enum estimate_scope {
     SCOPE_HOST,
 };
 
+#define GPU_NONE (-1)
+#define GPU_UNKNOWN (-2)
+
+/* Asks for each way to read a device as a sensor of its own, so that they can be compared. */
+struct scrutiny {
+    bool wanted;
+    int gpu; /* the number of the card that will be loaded, GPU_NONE or GPU_UNKNOWN */
+};
+
 /* It holds no pointers, so it can be copied. */
 struct options {
     char text[1024]; /* the name, then keys and values, each ending in a zero */
@@ -23,6 +32,7 @@ struct options {
     size_t count;
     bool named; /* the user asked for this back end */
     enum estimate_scope scope;
+    struct scrutiny scrutiny;
 };
 
 /* Reads the first of several that are separated by spaces. Returns what follows it, or NULL. */

@@ -64,7 +64,7 @@ static bool reaches_further(struct reach a, struct reach b)
     return a.in_total != b.in_total ? a.in_total > b.in_total : a.readable > b.readable;
 }
 
-static struct rapl_zones find_best(void)
+static struct rapl_zones find_best(enum route *chosen)
 {
     struct rapl_zones best = {0};
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
@@ -77,8 +77,26 @@ static struct rapl_zones find_best(void)
         rapl_zones_close(better ? &best : &zones);
         if (better)
             best = zones;
+        if (better && zones.count > 0)
+            *chosen = route;
     }
     return best;
+}
+
+/* What a second route cannot read is no finding, since the first has said what is there. */
+static void add_way(enum route route, struct discovery *found)
+{
+    struct rapl_zones zones = find(route, false);
+    if (reach_of(&zones).readable == 0) {
+        rapl_zones_close(&zones);
+        return;
+    }
+    struct discovery more = {0};
+    rapl_publish(&zones, &more);
+    more.unavailable_count = 0;
+    for (size_t i = 0; i < more.sensor_count; i++)
+        more.sensors[i].way = routes[route].name;
+    discovery_merge(found, &more);
 }
 
 static bool rapl_discover(const struct options *options, struct discovery *found,
@@ -90,12 +108,16 @@ static bool rapl_discover(const struct options *options, struct discovery *found
         if (++route == ROUTE_COUNT)
             return fail(error, "rapl:via: '%s' is not powercap, perf or msr", via);
     }
-    struct rapl_zones zones = via ? find(route, true) : find_best();
+    struct rapl_zones zones = via ? find(route, true) : find_best(&route);
     if (zones.count > 0 || zones.out_of_memory)
         rapl_publish(&zones, found);
     else
         discovery_add_unavailable(found, COMPONENT_NONE, routes[route].absent_fix,
                                   "no RAPL counter in %s%s", sysfs_root(), routes[route].directory);
+    for (enum route other = 0; other < ROUTE_MSR && options->scrutiny.wanted && !via; other++) {
+        if (other != route)
+            add_way(other, found);
+    }
     return true;
 }
 

@@ -150,8 +150,8 @@ bool registry_names_only(const char *specifications)
            !names(specifications, "auto");
 }
 
-bool registry_discover(const char *specifications, enum estimate_scope scope,
-                       struct discovery *found, struct error *error)
+static bool discover(const char *specifications, enum estimate_scope scope,
+                     struct scrutiny scrutiny, struct discovery *found, struct error *error)
 {
     struct options options;
     int request = 0;
@@ -159,6 +159,7 @@ bool registry_discover(const char *specifications, enum estimate_scope scope,
         if (!(next = options_parse(&options, next, error)))
             return false;
         options.scope = scope;
+        options.scrutiny = scrutiny;
         if (strcasecmp(options_name(&options), "auto") == 0) {
             if (options.count > 0)
                 return fail(error, "auto takes no option; name the sensor that it is for too");
@@ -169,11 +170,23 @@ bool registry_discover(const char *specifications, enum estimate_scope scope,
             return false;
     }
     bool automatic = !registry_names_only(specifications);
-    options = (struct options){0};
+    options = (struct options){.scrutiny = scrutiny};
     for (size_t i = 0; automatic && i < ARRAY_LENGTH(backends); i++) {
         if (!backends[i]->only_by_name && !names(specifications, backends[i]->name) &&
             !open_backend(backends[i], &options, 0, found, error))
             return false;
     }
     return true;
+}
+
+bool registry_discover(const char *specifications, enum estimate_scope scope,
+                       struct discovery *found, struct error *error)
+{
+    return discover(specifications, scope, (struct scrutiny){0}, found, error);
+}
+
+bool registry_discover_ways(const char *specifications, int gpu, struct discovery *found,
+                            struct error *error)
+{
+    return discover(specifications, SCOPE_HOST, (struct scrutiny){true, gpu}, found, error);
 }

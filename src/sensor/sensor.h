@@ -25,6 +25,7 @@ struct sensor {
     bool slow; /* a read can take long or hang, so it gets a thread of its own */
     struct channel *channels;
     size_t channel_count;
+    const char *way; /* under scrutiny, which of several it is; the usual one is found first */
 
     /* These are for slow sensors. */
     const struct trouble *trouble; /* in `state`, if `read` fills one */
