@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/number.h"
 
 struct mechanism *survey_add_mechanism(struct survey *survey, const struct channel *channel,
                                        const char *name, const char *way)
