@@ -13,6 +13,7 @@ static const struct symbol symbols[] = {
     {"nvmlDeviceGetUUID", offsetof(struct nvml, uuid), true},
     {"nvmlShutdown", offsetof(struct nvml, shutdown), false},
     {"nvmlErrorString", offsetof(struct nvml, error_text), false},
+    {"nvmlSystemGetDriverVersion", offsetof(struct nvml, driver_version), false},
     {"nvmlDeviceGetHandleByUUID", offsetof(struct nvml, by_uuid), false},
     {"nvmlDeviceGetName", offsetof(struct nvml, name), false},
     {"nvmlDeviceGetPciInfo_v3", offsetof(struct nvml, pci), false},

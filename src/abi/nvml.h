@@ -115,6 +115,7 @@ struct nvml {
     int (*uuid)(struct nvml_device *device, char *uuid, unsigned size);
     int (*shutdown)(void);
     const char *(*error_text)(int status);
+    int (*driver_version)(char *version, unsigned size);
     int (*by_uuid)(const char *uuid, struct nvml_device **device);
     int (*name)(struct nvml_device *device, char *name, unsigned size);
     int (*pci)(struct nvml_device *device, struct nvml_pci *pci);

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sensor/model.h"
+
 #define CHANNEL_NAME_MAX 40
 
 /* For a meter of unknown reach. Well below the 4.29 MW that ACPI's "unknown" can read as. */
@@ -61,6 +63,12 @@ struct channel {
     int64_t window_ns;       /* what a power reading averages over; 0 if unknown */
     int64_t min_interval_ns; /* the shortest safe time between polls */
     double calibration;      /* the sensor's own relative error; 0 if unknown */
+
+    /* What a profile is kept under. A back end may leave them empty. */
+    char model[96];          /* of the device */
+    char driver[96];         /* its version */
+    char power_way[WAY_MAX]; /* instant, average or usage, where a device has several powers */
+    struct sensor_profile profile; /* for recordings; a live meter does without */
 
     /* A model and no sensor: the truth is taken to lie between these multiples of the figure. */
     bool estimated;

@@ -169,6 +169,17 @@ static int socket_of(const struct nvml_card *card)
     return package >= 0 ? cpu_socket_of_package(package) : card->position - card->plain_before;
 }
 
+static void identify(const struct gpu *gpu, const struct nvml_card *card, struct source source,
+                     struct channel *channel)
+{
+    static const char *const power_ways[] = {"", "instant", "average", "usage"};
+    text_set(channel->power_way, sizeof channel->power_way, "%s", power_ways[source.power]);
+    text_set(channel->model, sizeof channel->model, "%s", card->model);
+    if (!gpu->nvml.driver_version ||
+        gpu->nvml.driver_version(channel->driver, sizeof channel->driver) != NVML_STATUS_OK)
+        *channel->driver = '\0';
+}
+
 static struct channel describe(const struct gpu *gpu, const struct nvml_card *card,
                                struct source source)
 {
@@ -195,6 +206,7 @@ static struct channel describe(const struct gpu *gpu, const struct nvml_card *ca
         text_append(channel.id, sizeof channel.id, "/%s", suffix);
     text_set(channel.origin, sizeof channel.origin, "NVML's %s of %s %s",
              source.counter ? "energy counter" : "power", card->model, card->address);
+    identify(gpu, card, source, &channel);
     return channel;
 }
 

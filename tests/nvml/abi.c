@@ -100,6 +100,7 @@ SAME_MEMBER(struct nvml_utilisation, memory_percent, nvmlUtilization_t, memory);
     EACH(uuid, nvmlDeviceGetUUID, Status, Device, char *, unsigned)                                \
     EACH(shutdown, nvmlShutdown, Status, void)                                                     \
     EACH(error_text, nvmlErrorString, const char *, Status)                                        \
+    EACH(driver_version, nvmlSystemGetDriverVersion, Status, char *, unsigned)                     \
     EACH(by_uuid, nvmlDeviceGetHandleByUUID, Status, const char *, Device *)                       \
     EACH(name, nvmlDeviceGetName, Status, Device, char *, unsigned)                                \
     EACH(pci, nvmlDeviceGetPciInfo_v3, Status, Device, Pci)                                        \
