@@ -59,9 +59,10 @@ const char *rating_filter(const struct rating *rating, const char **why)
     return names[rating->fit.filter];
 }
 
-int rating_aliases(const struct rating *rating)
+int rating_aliases(const struct rating *rating, const char **why)
 {
     const struct estimate *alias = &rating->traits[TRAIT_ALIAS];
+    *why = alias->why ? alias->why : "its window is not known well enough";
     if (alias->low > ALIAS_LIMIT)
         return 1;
     return alias->high <= ALIAS_LIMIT ? 0 : -1;

@@ -31,7 +31,12 @@ enum trait {
     TRAIT_COUNT,
 };
 
-enum measure { IN_SECONDS, IN_WATTS, IN_PERCENT, IN_TIMES };
+enum measure {
+    IN_SECONDS,
+    IN_WATTS,
+    IN_PERCENT,
+    IN_TIMES
+};
 
 extern const struct trait_name {
     const char *key;
@@ -52,7 +57,7 @@ struct rating {
     char verdict[512];
     struct estimate traits[TRAIT_COUNT];
     struct fit fit;
-    bool traced; /* the fit is to the reference, and not to the edges */
+    bool traced;                /* the fit is to the reference, and not to the edges */
     struct response *responses; /* from the longest period down */
     size_t response_count;
     struct polling *pollings;
@@ -79,7 +84,7 @@ void assessment_free(struct assessment *assessment);
 const char *rating_filter(const struct rating *rating, const char **why);
 
 /* Whether a fast load can pass for a slow one: 1, 0, or -1 if that is not known. */
-int rating_aliases(const struct rating *rating);
+int rating_aliases(const struct rating *rating, const char **why);
 
 /* measured, simulated or imported. */
 const char *survey_source(const struct survey *survey);

@@ -61,8 +61,8 @@ static bool warm_up(struct driver *driver, int64_t most_ns)
         const struct stage *stage = &survey->stages[survey->stage_count - 1];
         double watts = 0;
         for (size_t i = 0; i < survey->mechanism_count; i++)
-            watts = fmax(watts, late_watts(&survey->mechanisms[i]->polls, stage->start_ns,
-                                           stage->end_ns));
+            watts = fmax(watts,
+                         late_watts(&survey->mechanisms[i]->polls, stage->start_ns, stage->end_ns));
         if (fabs(watts - before_watts) <= WARM_DRIFT * watts)
             break;
         before_watts = watts;
@@ -101,7 +101,8 @@ static bool find_scales(struct scales *scales, struct driver *driver, const stru
             continue;
         ok = changes_find(&changes, polls);
         free(changes.items);
-        double period = estimate_is_known(changes.period) ? changes.period.value : changes.period.high;
+        double period =
+            estimate_is_known(changes.period) ? changes.period.value : changes.period.high;
         if (ok && period > 0)
             periods_ns[count++] = greater(period * 1e9, (double)driver->rig.shortest_ns);
         scales->counter |= polls->counter;
@@ -181,7 +182,8 @@ static bool explore(struct driver *driver, struct scales *scales, int64_t durati
     survey->known.start_ns = driver_now_ns(driver);
     if (!pattern_steps(driver, duration_ns / 4, duration_ns < 30 * SECOND_NS ? 1 : 2))
         return false;
-    struct burst step = survey->burst_count ? survey->bursts[survey->burst_count - 1] : (struct burst){0};
+    struct burst step =
+        survey->burst_count ? survey->bursts[survey->burst_count - 1] : (struct burst){0};
     int64_t rested_ns = driver_now_ns(driver);
     double longest_ns = (double)duration_ns / 100;
     if (!pattern_random(driver, duration_ns / 14, longest_ns / 100, longest_ns) ||

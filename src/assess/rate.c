@@ -108,8 +108,8 @@ static void compare_levels(struct rating *rating, const struct rating *referee)
         return;
     }
     double gain = own->gain.value / other->gain.value;
-    double margin =
-        gain * hypot(own->gain.high / own->gain.value - 1, other->gain.high / other->gain.value - 1);
+    double margin = gain * hypot(own->gain.high / own->gain.value - 1,
+                                 other->gain.high / other->gain.value - 1);
     double rests = hypot(own->offset.high - own->offset.value,
                          gain * (other->offset.high - other->offset.value));
     rating->traits[TRAIT_GAIN] = estimate_around(gain, margin);
@@ -156,8 +156,10 @@ static bool fit_to(struct rating *rating, const struct yardstick *yardstick, str
     double high_watts = rating->traits[TRAIT_HIGH].value;
     rating->fit.follows &= high_watts - rating->traits[TRAIT_LOW].value > LEAST_SWING * high_watts;
     if (!rating->fit.follows) {
-        text_set(rating->unrated, sizeof rating->unrated, "its readings do not rise and fall with the %s, at any lag up to %s",
-               in_watts ? "reference's" : "load", quantity_text(request.max_lag, IN_SECONDS).text);
+        text_set(rating->unrated, sizeof rating->unrated,
+                 "its readings do not rise and fall with the %s, at any lag up to %s",
+                 in_watts ? "reference's" : "load",
+                 quantity_text(request.max_lag, IN_SECONDS).text);
         return true;
     }
     return rate_behaviour(rating, yardstick, wave);
@@ -195,17 +197,18 @@ static void check_enough(struct rating *rating, const struct polls *polls,
     double seconds = ns_to_seconds(polls->items[polls->count - 1].time_ns - polls->items->time_ns);
     struct quantity length = quantity_text(seconds, IN_SECONDS);
     if (changes->count == 0)
-        text_set(rating->unrated, sizeof rating->unrated, "it is constant: all %zu readings in %s say %.6g %s", polls->count,
-               length.text, polls->items->value, polls->counter ? "J used" : "W");
+        text_set(rating->unrated, sizeof rating->unrated,
+                 "it is constant: all %zu readings in %s say %.6g %s", polls->count, length.text,
+                 polls->items->value, polls->counter ? "J used" : "W");
     else if (!has_wave && changes->count < CHANGES_MIN)
         text_set(rating->unrated, sizeof rating->unrated,
-               "too short to judge: its value changed %zu times in %s, and a period takes %d",
-               changes->count, length.text, CHANGES_MIN);
+                 "too short to judge: its value changed %zu times in %s, and a period takes %d",
+                 changes->count, length.text, CHANGES_MIN);
     else if (has_wave && rating->updates.count < UPDATES_MIN)
         text_set(rating->unrated, sizeof rating->unrated,
-               "too short to judge: %zu of its updates lie in the time that can be compared, and "
-               "it takes %d",
-               rating->updates.count, UPDATES_MIN);
+                 "too short to judge: %zu of its updates lie in the time that can be compared, and "
+                 "it takes %d",
+                 rating->updates.count, UPDATES_MIN);
 }
 
 bool rate(struct rating *rating, struct yardstick *yardstick)
@@ -215,17 +218,19 @@ bool rate(struct rating *rating, struct yardstick *yardstick)
     struct polls polls = steady_polls(mechanism, survey);
     if (polls.count < UPDATES_MIN) {
         if (mechanism->failures > polls.count)
-            text_set(rating->unrated, sizeof rating->unrated, "it could not be read: %s", strerror(mechanism->error));
+            text_set(rating->unrated, sizeof rating->unrated, "it could not be read: %s",
+                     strerror(mechanism->error));
         else
-            text_set(rating->unrated, sizeof rating->unrated, "too short to judge: it has %zu readings, and it takes %d", polls.count,
-                   UPDATES_MIN);
+            text_set(rating->unrated, sizeof rating->unrated,
+                     "too short to judge: it has %zu readings, and it takes %d", polls.count,
+                     UPDATES_MIN);
         return true;
     }
     const char *uncalibrated = why_uncalibrated(mechanism, yardstick);
     struct burst within = time_to_judge(yardstick, !uncalibrated);
     struct changes changes = {0};
-    bool ok = changes_find(&changes, &polls) &&
-              updates_list(&rating->updates, &polls, &changes, within);
+    bool ok =
+        changes_find(&changes, &polls) && updates_list(&rating->updates, &polls, &changes, within);
     if (ok)
         check_enough(rating, &polls, &changes, yardstick->edges.count || !uncalibrated);
     free(changes.items);
@@ -238,7 +243,8 @@ bool rate(struct rating *rating, struct yardstick *yardstick)
     leave_unknown(rating, TRAIT_GAIN, "the reference does not cover its time");
     ok = time_reads(rating, &polls, survey->origin) &&
          hold_against(rating, yardstick, !uncalibrated) &&
-         (uncalibrated || compare_energy(rating, yardstick, within)) && rate_polling(rating, survey);
+         (uncalibrated || compare_energy(rating, yardstick, within)) &&
+         rate_polling(rating, survey);
     if (uncalibrated)
         leave_unknown(rating, TRAIT_GAIN, uncalibrated);
     rate_in_words(rating);

@@ -6,10 +6,10 @@
 /* What all mechanisms are held against. */
 struct yardstick {
     const struct survey *survey;
-    int64_t max_lag_ns;            /* 0 to go by each one's period */
-    struct wave edges;             /* empty if the load is not known */
-    struct wave reference;         /* empty if there is none */
-    const struct rating *referee;  /* the reference's own rating, once it is made */
+    int64_t max_lag_ns;           /* 0 to go by each one's period */
+    struct wave edges;            /* empty if the load is not known */
+    struct wave reference;        /* empty if there is none */
+    const struct rating *referee; /* the reference's own rating, once it is made */
 };
 
 /* The rating must be zeroed but for its mechanism. Returns false if memory ran out. */

@@ -9,7 +9,8 @@
 /* Below this share of the readings' variance, the model describes them poorly. */
 #define WELL_EXPLAINED 0.8
 
-__attribute__((format(printf, 2, 3))) static void say(struct rating *rating, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void say(struct rating *rating, const char *format,
+                                                      ...)
 {
     char sentence[256];
     va_list arguments;
@@ -39,7 +40,8 @@ static void say_resolution(struct rating *rating)
     if (estimate_is_known(traits[TRAIT_SHORTEST_PERIOD]))
         say(rating, "It redraws a load that repeats every %s or slower.",
             text_of(rating, TRAIT_SHORTEST_PERIOD).text);
-    if (rating_aliases(rating) > 0)
+    const char *why;
+    if (rating_aliases(rating, &why) > 0)
         say(rating, "It misses %.0f%% of the time, so a faster load can pass for a slow swing.",
             100 * traits[TRAIT_UNOBSERVED].value);
 }

@@ -50,7 +50,8 @@ bool rate_polling(struct rating *rating, const struct survey *survey)
     for (size_t i = rating->polling_count; i-- > 1;) {
         const struct polling *fast = &rating->pollings[i - 1];
         const struct polling *slow = &rating->pollings[rating->polling_count - 1];
-        double apart = greater(slow->watts.low - fast->watts.high, fast->watts.low - slow->watts.high);
+        double apart =
+            greater(slow->watts.low - fast->watts.high, fast->watts.low - slow->watts.high);
         if (apart <= DRIFT * slow->watts.value)
             continue;
         rating->disturbed_below = fast[1].interval;

@@ -68,8 +68,8 @@ static void update(struct sim *sim, struct sim_sensor *sensor, const struct wave
     sensor->stalled_ns = 0;
     double most_ns = 0.45 * (double)sensor->period_ns;
     sensor->grid_ns += sensor->period_ns;
-    sensor->update_ns = sensor->grid_ns +
-                        nearest(clamp(gaussian(sim) * (double)sensor->jitter_ns, -most_ns, most_ns));
+    sensor->update_ns = sensor->grid_ns + nearest(clamp(gaussian(sim) * (double)sensor->jitter_ns,
+                                                        -most_ns, most_ns));
 }
 
 static bool poll_until_now(struct sim *sim, struct sim_sensor *sensor, struct wave *load)

@@ -80,6 +80,34 @@ bool mechanism_add_reading(struct mechanism *mechanism, const struct reading *re
     return add_poll(polls, reading, broken ? NAN : track->total.joules);
 }
 
+struct mechanism *survey_find_mechanism(const struct survey *survey, const char *name)
+{
+    for (size_t i = 0; i < survey->mechanism_count; i++) {
+        if (strcmp(survey->mechanisms[i]->name, name) == 0)
+            return survey->mechanisms[i];
+    }
+    return NULL;
+}
+
+struct burst survey_extent(const struct survey *survey)
+{
+    struct burst extent = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < survey->mechanism_count; i++) {
+        const struct polls *polls = &survey->mechanisms[i]->polls;
+        if (!polls->count || (survey->mechanisms[i] == survey->reference && i > 0))
+            continue;
+        extent.start_ns = lesser_ns(extent.start_ns, polls->items->time_ns);
+        extent.end_ns = greater_ns(extent.end_ns, polls->items[polls->count - 1].time_ns);
+    }
+    return extent.start_ns <= extent.end_ns ? extent : (struct burst){0};
+}
+
+double survey_seconds(const struct survey *survey)
+{
+    struct burst extent = survey_extent(survey);
+    return ns_to_seconds(extent.end_ns - extent.start_ns);
+}
+
 void survey_free(struct survey *survey)
 {
     for (size_t i = 0; i < survey->mechanism_count; i++) {

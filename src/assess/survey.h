@@ -12,7 +12,7 @@ struct mechanism {
     char name[CHANNEL_NAME_MAX + 24]; /* the channel's if `run` reads it, or else gpu0.instant */
     char way[16];                     /* counter, power, instant, average or usage */
     struct channel channel;
-    bool imported; /* from a log, and not read here */
+    bool imported;      /* from a log, and not read here */
     int64_t fastest_ns; /* the shortest time between polls that it is given */
     struct polls polls;
     size_t failures;
@@ -83,5 +83,11 @@ bool survey_add_burst(struct survey *survey, struct burst burst);
 
 /* Takes the count or the power, as the mechanism's way says. Polls past POLLS_MAX are left out. */
 bool mechanism_add_reading(struct mechanism *mechanism, const struct reading *reading);
+
+struct mechanism *survey_find_mechanism(const struct survey *survey, const char *name);
+
+/* From the first poll to the last, the reference aside, and its length. */
+struct burst survey_extent(const struct survey *survey);
+double survey_seconds(const struct survey *survey);
 
 void survey_free(struct survey *survey);

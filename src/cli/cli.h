@@ -8,6 +8,7 @@ enum {
     EXIT_OWN_FAILURE = 125, /* of `run`, whose other statuses are the command's */
 };
 
+int command_assess(int count, char **arguments);
 int command_export(int count, char **arguments);
 int command_list(int count, char **arguments);
 int command_report(int count, char **arguments);

@@ -21,6 +21,7 @@ static const char help[] =
     "  watch    show each channel's power as it changes\n"
     "  report   summarise a recording\n"
     "  export   write a recording's timeline as CSV, OTF2, a Perfetto trace or a PMT dump\n"
+    "  assess   rate a sensor with a known load: what it can and cannot resolve\n"
     "\n"
     "Examples:\n"
     "  joules list\n"
@@ -33,8 +34,8 @@ static const struct {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"export", command_export}, {"list", command_list},   {"report", command_report},
-    {"run", command_run},       {"watch", command_watch},
+    {"assess", command_assess}, {"export", command_export}, {"list", command_list},
+    {"report", command_report}, {"run", command_run},       {"watch", command_watch},
 };
 
 int complain(int status, const char *format, ...)
@@ -88,9 +89,9 @@ int main(int count, char **arguments)
             return commands[i].run(2, (char *[]){arguments[2], "--help", NULL});
         return commands[i].run(count - 1, arguments + 1);
     }
-    return complain(
-        EXIT_USAGE,
-        "unknown command '%s'; the commands are list, run, watch, report and export (to measure a "
-        "program: joules run -- PROGRAM)",
-        name);
+    return complain(EXIT_USAGE,
+                    "unknown command '%s'; the commands are list, run, watch, report, export and "
+                    "assess (to measure a "
+                    "program: joules run -- PROGRAM)",
+                    name);
 }

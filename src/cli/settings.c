@@ -34,10 +34,17 @@ enum {
     OPTION_MAX_GAP,
     OPTION_DATES,
     OPTION_DECIMAL,
+    OPTION_DEVICE,
+    OPTION_FROM,
+    OPTION_REFERENCE,
+    OPTION_QUICK,
+    OPTION_DURATION,
+    OPTION_MAX_LAG,
+    OPTION_SAVE,
 };
 
-#define FOR_ALL (FOR_LIST | FOR_RUN | FOR_REPORT)
-#define FOR_INPUT (FOR_REPORT | FOR_EXPORT)
+#define FOR_ALL (FOR_LIST | FOR_RUN | FOR_REPORT | FOR_ASSESS)
+#define FOR_INPUT (FOR_REPORT | FOR_EXPORT | FOR_ASSESS)
 
 static const struct {
     struct option option;
@@ -47,7 +54,7 @@ static const struct {
     {{"format", required_argument, NULL, 'f'}, FOR_ALL | FOR_EXPORT},
     {{"json", no_argument, NULL, OPTION_JSON}, FOR_ALL},
     {{"output", required_argument, NULL, 'o'}, FOR_ALL | FOR_EXPORT},
-    {{"sensor", required_argument, NULL, 's'}, FOR_LIST | FOR_RUN | FOR_WATCH},
+    {{"sensor", required_argument, NULL, 's'}, FOR_LIST | FOR_RUN | FOR_WATCH | FOR_ASSESS},
     {{"interval", required_argument, NULL, 'i'}, FOR_RUN | FOR_WATCH | FOR_EXPORT},
     {{"count", required_argument, NULL, 'n'}, FOR_WATCH},
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
@@ -68,6 +75,13 @@ static const struct {
     {{"max-gap", required_argument, NULL, OPTION_MAX_GAP}, FOR_INPUT},
     {{"dates", required_argument, NULL, OPTION_DATES}, FOR_INPUT},
     {{"decimal", required_argument, NULL, OPTION_DECIMAL}, FOR_INPUT},
+    {{"device", required_argument, NULL, OPTION_DEVICE}, FOR_ASSESS},
+    {{"from", required_argument, NULL, OPTION_FROM}, FOR_ASSESS},
+    {{"reference", required_argument, NULL, OPTION_REFERENCE}, FOR_ASSESS},
+    {{"quick", no_argument, NULL, OPTION_QUICK}, FOR_ASSESS},
+    {{"duration", required_argument, NULL, OPTION_DURATION}, FOR_ASSESS},
+    {{"max-lag", required_argument, NULL, OPTION_MAX_LAG}, FOR_ASSESS},
+    {{"save", optional_argument, NULL, OPTION_SAVE}, FOR_ASSESS},
 };
 
 static const struct format *const formats[] = {&text_format, &json_format, &csv_format,
@@ -164,6 +178,12 @@ static bool parse_text(const char *what, const char *text, const char **value, s
     return text[strspn(text, " ")] || fail(error, "%s: its value is empty", what);
 }
 
+static bool parse_once(const char *what, const char *text, const char **value, struct error *error)
+{
+    return (!*value || fail(error, "%s: give it once", what)) &&
+           parse_text(what, text, value, error);
+}
+
 /* In the option, unlike in JOULES_SENSORS, a space after the colon is a part of a value. */
 static bool add_sensor(struct settings *settings, const char *text, struct error *error)
 {
@@ -221,6 +241,29 @@ static bool apply_to_import(struct import_options *import, int option, const cha
     }
 }
 
+static bool apply_to_assess(struct settings *settings, int option, const char *text,
+                            struct error *error)
+{
+    switch (option) {
+    case OPTION_DEVICE:
+        return parse_once("--device", text, &settings->device, error);
+    case OPTION_FROM:
+        return parse_once("--from", text, &settings->from, error);
+    case OPTION_REFERENCE:
+        return parse_once("--reference", text, &settings->reference, error);
+    case OPTION_DURATION:
+        return duration_parse("--duration", text, &settings->duration_ns, error);
+    case OPTION_MAX_LAG:
+        return duration_parse("--max-lag", text, &settings->max_lag_ns, error);
+    case OPTION_SAVE:
+        settings->save = true;
+        return !text || parse_text("--save", text, &settings->save_name, error);
+    default:
+        settings->quick |= option == OPTION_QUICK;
+        return apply_to_import(&settings->import, option, text, error);
+    }
+}
+
 static bool apply(struct settings *settings, int option, char **arguments, struct error *error)
 {
     const char *text = optarg;
@@ -258,7 +301,7 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         settings->help |= option == 'h';
         settings->force |= option == OPTION_FORCE;
         settings->strict |= option == OPTION_STRICT;
-        return apply_to_import(&settings->import, option, text, error);
+        return apply_to_assess(settings, option, text, error);
     }
 }
 

@@ -12,6 +12,7 @@ enum subcommand {
     FOR_REPORT = 4,
     FOR_WATCH = 8,
     FOR_EXPORT = 16,
+    FOR_ASSESS = 32,
 };
 
 struct settings {
@@ -32,7 +33,15 @@ struct settings {
     char work_unit[sizeof((struct header *)0)->work_unit];
     struct tariff tariff;
     struct import_options import;
-    char **operands; /* ends with NULL */
+    const char *device;
+    const char *from;
+    const char *reference;
+    bool quick;
+    bool save;
+    const char *save_name;
+    int64_t duration_ns; /* 0 if it was not given */
+    int64_t max_lag_ns;  /* 0 if it was not given */
+    char **operands;     /* ends with NULL */
     size_t operand_count;
 };
 
@@ -51,7 +60,9 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "                        usual ones (JOULES_SENSORS); see SENSORS in joules(1)\n"
 
 #define HELP_OUTPUT                                                                                \
-    "  -f, --format FORMAT   text, json, csv, or for run and report, html\n"                       \
+    "  -f, --format FORMAT   text, json, csv, or for run and report, html\n" HELP_DESTINATION
+
+#define HELP_DESTINATION                                                                           \
     "      --json            the same as -f json\n"                                                \
     "  -o, --output FILE     write there; its extension implies the format\n"                      \
     "  -h, --help            show this help\n"

@@ -66,7 +66,7 @@ static void release(void *value)
 const struct maker json_maker = {object, array, null, boolean, integer,
                                  real,   text,  set,  append,  release};
 
-static bool dump(json_t *root, FILE *stream)
+bool json_write(json_t *root, FILE *stream)
 {
     if (!root)
         return false;
@@ -78,13 +78,13 @@ static bool dump(json_t *root, FILE *stream)
 
 static bool write_summary(FILE *stream, const struct summary *summary)
 {
-    return dump(document_of_summary(&json_maker, summary), stream);
+    return json_write(document_of_summary(&json_maker, summary), stream);
 }
 
 static bool write_inventory(FILE *stream, const struct inventory *inventory,
                             struct coverage coverage)
 {
-    return dump(document_of_inventory(&json_maker, inventory, coverage), stream);
+    return json_write(document_of_inventory(&json_maker, inventory, coverage), stream);
 }
 
 const struct format json_format = {"json", ".json", write_summary, write_inventory};

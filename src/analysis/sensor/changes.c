@@ -30,8 +30,8 @@ static bool collect(struct changes *changes, const struct polls *polls)
             return false;
         double after = ns_to_seconds(poll[-1].asked_ns);
         double by = ns_to_seconds(poll->time_ns);
-        *change = (struct change){after,          by, (after + by) / 2, poll->value,
-                                  poll[-1].value, 0,  first,            at_once};
+        *change = (struct change){after, by,    (after + by) / 2, poll->value, poll[-1].value,
+                                  0,     first, at_once};
         first = false;
     }
     return true;

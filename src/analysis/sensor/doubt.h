@@ -4,7 +4,11 @@
 #include "analysis/sensor/trial.h"
 
 /* A shape's terms are followed by these. */
-enum { GAIN = TERMS, OFFSET, UNKNOWNS };
+enum {
+    GAIN = TERMS,
+    OFFSET,
+    UNKNOWNS
+};
 
 /* Of one unknown, with the others free to make up for it. */
 struct doubt {

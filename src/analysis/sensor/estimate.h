@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Each number is NAN where it is not known. An unknown value may have an upper bound. */
 struct estimate {

@@ -7,7 +7,12 @@
 #include "analysis/sensor/updates.h"
 #include "analysis/sensor/wave.h"
 
-enum term { LAG, WINDOW, TAU, TERMS };
+enum term {
+    LAG,
+    WINDOW,
+    TAU,
+    TERMS
+};
 
 struct shape {
     double terms[TERMS];

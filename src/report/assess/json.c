@@ -1,0 +1,167 @@
+/* Fields may be added, and are never removed. docs/assess.md lists them. */
+#include "report/json.h"
+
+#include "report/assess/views.h"
+
+#define SCHEMA 1
+
+static json_t *number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *text(const char *bytes)
+{
+    return bytes ? json_maker.text(bytes) : json_null();
+}
+
+/* Takes over the item. The list is NULL from its first failure on. */
+static json_t *appended(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *texts(const struct notes *notes)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < notes->count; i++)
+        list = appended(list, text(notes->items[i]));
+    return list;
+}
+
+static json_t *with_reason(json_t *object, const char *key, json_t *value, const char *why)
+{
+    bool unknown = json_is_null(value);
+    if (json_object_set_new(object, key, value) == 0 &&
+        (!unknown || json_object_set_new(json_object_get(object, "reasons"), key, text(why)) == 0))
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+/* The object must have `intervals` and `reasons`. */
+static json_t *with_estimate(json_t *object, const char *key, struct estimate estimate)
+{
+    if (isfinite(estimate.high) &&
+        json_object_set_new(json_object_get(object, "intervals"), key,
+                            json_pack("[oo]", number(estimate.low), number(estimate.high))) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return with_reason(object, key, number(estimate.value), estimate.why);
+}
+
+static json_t *responses(const struct rating *rating)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < rating->response_count; i++) {
+        const struct response *response = &rating->responses[i];
+        json_t *item = json_pack(
+            "{sf sf so so so sb so s{} s{}}", "period_seconds", response->period, "frequency_hertz",
+            1 / response->period, "fitted_amplitude", number(response->predicted), "correlation",
+            number(response->correlation), "mean_error", number(response->mean_error), "aliased",
+            !isnan(response->alias_period), "alias_period_seconds", number(response->alias_period),
+            "intervals", "reasons");
+        item = with_estimate(item, "amplitude", response->amplitude);
+        list = appended(list, with_estimate(item, "phase_degrees", response->phase));
+    }
+    return list;
+}
+
+static json_t *pollings(const struct rating *rating)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < rating->polling_count; i++) {
+        json_t *item =
+            json_pack("{sf s{}}", "poll_seconds", rating->pollings[i].interval, "intervals");
+        list = appended(list, with_estimate(item, "watts", rating->pollings[i].watts));
+    }
+    return list;
+}
+
+static json_t *identity(const struct rating *rating)
+{
+    const struct mechanism *mechanism = rating->mechanism;
+    return json_pack("{so so so so so}", "name", text(mechanism->name), "channel",
+                     text(mechanism->channel.name), "id", text(mechanism->channel.id), "sensor",
+                     text(mechanism->channel.sensor), "way", text(mechanism->way));
+}
+
+/* Takes over both. */
+static json_t *joined(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *channel(const struct rating *rating, size_t rank)
+{
+    json_t *figures = json_pack("{s{} s{}}", "intervals", "reasons");
+    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
+        figures = with_estimate(figures, trait_names[trait].key, rating->traits[trait]);
+    const char *why;
+    const char *filter = rating_filter(rating, &why);
+    figures = with_reason(figures, "filter", text(filter), why);
+    int aliases = rating_aliases(rating, &why);
+    figures =
+        with_reason(figures, "aliasing", aliases < 0 ? json_null() : json_boolean(aliases), why);
+    json_t *head = json_pack("{sI so}", "rank", (json_int_t)rank, "verdict", text(rating->verdict));
+    json_t *tail = json_pack("{so so so}", "response", responses(rating), "polling",
+                             pollings(rating), "notes", texts(&rating->notes));
+    return joined(joined(joined(identity(rating), head), figures), tail);
+}
+
+static json_t *conditions(const struct survey *survey)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < survey->condition_count; i++) {
+        const struct condition *condition = &survey->conditions[i];
+        list = appended(list,
+                        json_pack("{so so so so so}", "name", text(condition->name), "unit",
+                                  text(condition->unit), "least", number(condition->least), "mean",
+                                  number(condition->mean), "most", number(condition->most)));
+    }
+    return list;
+}
+
+static json_t *unavailable(const struct survey *survey)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < survey->unavailable_count; i++) {
+        const struct unavailable *entry = &survey->unavailable[i];
+        list = appended(list, json_pack("{so so so}", "sensor", text(entry->sensor), "reason",
+                                        text(entry->reason), "fix", text(entry->fix)));
+    }
+    return list;
+}
+
+json_t *assessment_document(const struct assessment *assessment)
+{
+    const struct survey *survey = assessment->survey;
+    json_t *channels = json_array();
+    json_t *unrated = json_array();
+    for (size_t i = 0; i < assessment->count; i++) {
+        const struct rating *rating = &assessment->ratings[i];
+        if (i < assessment->rated_count)
+            channels = appended(channels, channel(rating, i + 1));
+        else
+            unrated = appended(unrated, joined(identity(rating),
+                                               json_pack("{so}", "reason", text(rating->unrated))));
+    }
+    return json_pack(
+        "{si ss so so so sf so so so so so}", "schema", SCHEMA, "source", survey_source(survey),
+        "device", text(survey->device), "load", text(*survey->load ? survey->load : NULL),
+        "reference", text(survey->reference ? survey->reference->name : NULL), "seconds",
+        survey_seconds(survey), "channels", channels, "unrated", unrated, "conditions",
+        conditions(survey), "notes", texts(&assessment->notes), "unavailable", unavailable(survey));
+}
+
+bool assessment_write_json(FILE *stream, const struct assessment *assessment)
+{
+    return json_write(assessment_document(assessment), stream);
+}
