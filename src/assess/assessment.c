@@ -9,11 +9,12 @@
 
 const struct trait_name trait_names[TRAIT_COUNT] = {
     [TRAIT_READ] = {"read_seconds", "read cost", IN_SECONDS},
-    [TRAIT_READ_P99] = {"read_p99_seconds", "read cost, p99", IN_SECONDS},
+    [TRAIT_READ_P99] = {"read_p99_seconds", "p99 read cost", IN_SECONDS},
     [TRAIT_POLL] = {"poll_seconds", "polled every", IN_SECONDS},
     [TRAIT_PERIOD] = {"period_seconds", "update period", IN_SECONDS},
     [TRAIT_JITTER] = {"jitter_seconds", "jitter", IN_SECONDS},
     [TRAIT_WINDOW] = {"window_seconds", "window", IN_SECONDS},
+    [TRAIT_BOXCAR] = {"boxcar_seconds", "of which flat", IN_SECONDS},
     [TRAIT_TAU] = {"tau_seconds", "time constant", IN_SECONDS},
     [TRAIT_LAG] = {"lag_seconds", "lag", IN_SECONDS},
     [TRAIT_RISE] = {"rise_seconds", "rise time", IN_SECONDS},

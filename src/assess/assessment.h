@@ -11,7 +11,8 @@ enum trait {
     TRAIT_PERIOD,
     TRAIT_JITTER,
     /* From here on, they take a known load or a reference. */
-    TRAIT_WINDOW,
+    TRAIT_WINDOW, /* the boxcar and twice the time constant */
+    TRAIT_BOXCAR,
     TRAIT_TAU,
     TRAIT_LAG,
     TRAIT_RISE,
@@ -57,6 +58,7 @@ struct rating {
     char verdict[512];
     struct estimate traits[TRAIT_COUNT];
     struct fit fit;
+    bool ranked; /* all are but a reference log */
     bool traced;                /* the fit is to the reference, and not to the edges */
     struct response *responses; /* from the longest period down */
     size_t response_count;

@@ -11,6 +11,7 @@ static int compare_ratings(const void *left, const void *right)
     const struct rating *a = left;
     const struct rating *b = right;
     int order = (*a->unrated != 0) - (*b->unrated != 0);
+    order = order ? order : b->ranked - a->ranked;
     for (size_t i = 0; i < 2 && !order && !*a->unrated; i++) {
         double x = fmin(a->traits[keys[i]].value, INFINITY);
         double y = fmin(b->traits[keys[i]].value, INFINITY);
@@ -47,6 +48,7 @@ static bool rate_all(struct assessment *assessment, struct yardstick *yardstick,
     for (size_t i = 0; i < assessment->count; i++) {
         struct rating *rating = &assessment->ratings[i];
         *rating = (struct rating){survey->mechanisms[i], i};
+        rating->ranked = rating->mechanism != survey->reference || !survey->reference_is_log;
         if (rating->mechanism != survey->reference)
             continue;
         yardstick->referee = rating;

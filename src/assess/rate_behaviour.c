@@ -20,12 +20,25 @@ static bool draw_fit(struct rating *rating, const struct wave *wave)
     return rating->fitted_watts != NULL;
 }
 
+/* An exponential filter delays, and averages noise, as a window of twice its time constant does. */
+static struct estimate whole_window(const struct fit *fit)
+{
+    if (!estimate_is_known(fit->terms[TAU]) && isnan(fit->terms[TAU].high))
+        return fit->terms[WINDOW];
+    double high = fit->longest.terms[WINDOW] + 2 * fit->longest.terms[TAU];
+    if (!estimate_is_known(fit->terms[TAU]) && !(fit->terms[WINDOW].value > 0))
+        return estimate_at_most(high, fit->terms[TAU].why);
+    return (struct estimate){fit->shape.terms[WINDOW] + 2 * fit->shape.terms[TAU],
+                             fit->shortest.terms[WINDOW] + 2 * fit->shortest.terms[TAU], high};
+}
+
 /* Without a period, a poll sees a value of unknown age, which passes for lag and for window. */
 static void take_terms(struct rating *rating)
 {
     struct estimate *traits = rating->traits;
     double step = rating->updates.step;
-    traits[TRAIT_WINDOW] = rating->fit.terms[WINDOW];
+    traits[TRAIT_WINDOW] = whole_window(&rating->fit);
+    traits[TRAIT_BOXCAR] = rating->fit.terms[WINDOW];
     traits[TRAIT_TAU] = rating->fit.terms[TAU];
     traits[TRAIT_LAG] = rating->fit.terms[LAG];
     traits[TRAIT_NOISE] = estimate_observed(rating->fit.noise_watts);
@@ -49,8 +62,7 @@ static void resolve(struct rating *rating)
     struct sensor_facts facts = {&rating->fit, rating->updates.step,
                                  rating->mechanism->polls.counter, traits[TRAIT_LOW].value,
                                  traits[TRAIT_HIGH].value};
-    const struct estimate *width =
-        &traits[estimate_is_known(traits[TRAIT_TAU]) ? TRAIT_TAU : TRAIT_WINDOW];
+    const struct estimate *width = &traits[TRAIT_WINDOW];
     traits[TRAIT_UNOBSERVED] = resolution_unobserved(&facts);
     traits[TRAIT_ALIAS] = resolution_alias(&facts);
     traits[TRAIT_SHORTEST_PERIOD] = resolution_period(&facts);
@@ -59,7 +71,7 @@ static void resolve(struct rating *rating)
         traits[TRAIT_UNOBSERVED] = traits[TRAIT_ALIAS] = estimate_unknown(width->why);
     if (!estimate_is_known(traits[TRAIT_PERIOD]))
         traits[TRAIT_UNOBSERVED] = traits[TRAIT_ALIAS] = traits[TRAIT_JITTER];
-    if (isnan(width->high) && isnan(traits[TRAIT_TAU].high))
+    if (isnan(width->high))
         traits[TRAIT_SHORTEST_PERIOD] = traits[TRAIT_SHORTEST_REGION] = *width;
     if (!estimate_is_known(traits[TRAIT_LAG]))
         traits[TRAIT_SHORTEST_REGION] = traits[TRAIT_LAG];
@@ -104,6 +116,8 @@ bool rate_behaviour(struct rating *rating, const struct yardstick *yardstick,
     const struct shape *shape = &rating->fit.shape;
     struct estimate *traits = rating->traits;
     take_terms(rating);
+    if (isnan(traits[TRAIT_TAU].high))
+        traits[TRAIT_BOXCAR] = traits[TRAIT_WINDOW];
     resolve(rating);
     traits[TRAIT_MISSED_PULSES] = estimate_unknown("the load had no pulses at its update rate");
     traits[TRAIT_RISE] = traits[TRAIT_FALL] =

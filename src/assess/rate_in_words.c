@@ -55,7 +55,9 @@ void rate_in_words(struct rating *rating)
             quantity_text(rating->disturbed_below, IN_SECONDS).text);
     say_resolution(rating);
     double error = traits[TRAIT_ENERGY_ERROR].value;
-    if (isfinite(error))
+    if (fabs(error) < 0.0005)
+        say(rating, "Its energy was within 0.1%% of the reference's.");
+    else if (isfinite(error))
         say(rating, "Its energy was %.1f%% %s the reference's.", 100 * fabs(error),
             error < 0 ? "below" : "above");
     if (rating->fit.follows && rating->fit.explained < WELL_EXPLAINED)
@@ -66,6 +68,12 @@ void rate_in_words(struct rating *rating)
     if (rating->fit.follows && !estimate_is_known(traits[TRAIT_PERIOD]))
         notes_add(&rating->notes, "its shortest period and region hold for readings %s apart",
                   quantity_text(rating->updates.step, IN_SECONDS).text);
+    if (estimate_is_known(traits[TRAIT_TAU]))
+        notes_add(&rating->notes, "its exponential filter counts in the window with twice its time "
+                                  "constant, which gives the same delay and noise");
+    if (rating->fit.rises_only)
+        notes_add(&rating->notes, "its falls do not mirror its rises, as when a load tails off "
+                                  "before its logged end; its filter is fitted to the rises alone");
     if (mechanism->failures)
         notes_add(&rating->notes, "%zu of its readings are left out: %s", mechanism->failures,
                   strerror(mechanism->error));

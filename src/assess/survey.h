@@ -61,6 +61,7 @@ struct survey {
     struct mechanism **mechanisms;
     size_t mechanism_count;
     struct mechanism *reference; /* one of them, or NULL */
+    bool reference_is_log;       /* of its own */
 
     /* In order of time. Bursts do not overlap, nor do stages. */
     struct burst *bursts;

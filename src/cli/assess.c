@@ -194,6 +194,7 @@ int command_assess(int count, char **arguments)
         return complain(EXIT_USAGE, "%s", error.message);
     if (settings.help)
         return print_help(help);
+    settings.import.no_total = true;
     if (!check_usage(&job, &error))
         return complain(EXIT_USAGE, "%s", error.message);
     if (assess(&job, &error))

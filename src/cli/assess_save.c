@@ -14,18 +14,13 @@ static struct parameter parameter_of(const struct rating *rating, enum trait tra
     return (struct parameter){estimate->value, estimate->low, estimate->high};
 }
 
-/* The fitted window, where only its upper bound is known: bounds must allow for all of it. */
-static struct parameter window_of(const struct rating *rating)
+/* Where only its upper bound is known, bounds must allow for all of that. */
+static struct parameter width_of(const struct rating *rating, enum trait trait, enum term term)
 {
-    const struct fit *fit = &rating->fit;
-    if (estimate_is_known(rating->traits[TRAIT_WINDOW]) || !fit->follows)
-        return parameter_of(rating, TRAIT_WINDOW);
-    double fitted = fit->shape.terms[WINDOW];
-    double high = rating->traits[TRAIT_WINDOW].high;
-    if (!isnan(high))
-        return (struct parameter){fitted, 0, high};
-    return estimate_is_known(fit->terms[TAU]) ? (struct parameter){fitted, fitted, fitted}
-                                              : PARAMETER_UNKNOWN;
+    const struct estimate *width = &rating->traits[trait];
+    if (estimate_is_known(*width) || isnan(width->high))
+        return parameter_of(rating, trait);
+    return (struct parameter){rating->fit.shape.terms[term], 0, width->high};
 }
 
 bool assessment_save(const struct assessment *assessment, const char *name, struct error *error)
@@ -36,11 +31,11 @@ bool assessment_save(const struct assessment *assessment, const char *name, stru
         const struct rating *rating = &assessment->ratings[i];
         const struct mechanism *mechanism = rating->mechanism;
         struct sensor_model model = {
-            parameter_of(rating, TRAIT_PERIOD), window_of(rating),
-            parameter_of(rating, TRAIT_LAG),    parameter_of(rating, TRAIT_TAU),
+            parameter_of(rating, TRAIT_PERIOD), width_of(rating, TRAIT_BOXCAR, WINDOW),
+            parameter_of(rating, TRAIT_LAG),    width_of(rating, TRAIT_TAU, TAU),
             parameter_of(rating, TRAIT_GAIN),   parameter_of(rating, TRAIT_OFFSET),
         };
-        bool guest = mechanism == survey->reference && (name || mechanism->imported);
+        bool guest = !rating->ranked || (name && mechanism == survey->reference);
         if (guest || (isnan(model.period_seconds.value) && !rating->fit.follows))
             continue;
         char path[PATH_MAX];

@@ -214,7 +214,7 @@ bool survey_read_reference(struct survey *survey, const struct settings *setting
     char path[PATH_MAX];
     const char *wanted = reference_path(settings->reference, path, sizeof path);
     struct settings own = {.output = settings->output};
-    own.import.dates = settings->import.dates;
+    own.import = (struct import_options){.no_total = true, .dates = settings->import.dates};
     struct recording recording = {0};
     struct host host = {0};
     struct notes notes = {0};
@@ -225,8 +225,8 @@ bool survey_read_reference(struct survey *survey, const struct settings *setting
               align(&shift_ns, survey, &recording, path, error);
     if (ok) {
         char name[sizeof survey->reference->name];
-        bool taken = survey_find_mechanism(survey, channel->name) != NULL;
-        text_set(name, sizeof name, "%s%s", taken ? "reference." : "", channel->name);
+        text_set(name, sizeof name, "reference.%s", channel->name);
+        survey->reference_is_log = true;
         ok = add_channel(survey, &host, channel, name, shift_ns, error);
     }
     if (ok)

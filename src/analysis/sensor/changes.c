@@ -183,6 +183,8 @@ static void fit_grid(struct changes *changes, double period)
     struct line all = {0};
     double pieces = 0;
     double explained = 0;
+    /* Unless its updates are seen to jitter, a line knows better than a log's coarse stamps. */
+    double slack = estimate_is_known(changes->jitter) ? 0 : changes->poll / 2;
     for (size_t i = 0, length; i < changes->count; i += length) {
         struct change *piece = &changes->items[i];
         length = piece_length(piece, changes->count - i);
@@ -191,7 +193,7 @@ static void fit_grid(struct changes *changes, double period)
         for (struct change *change = piece; change < piece + length; change++) {
             double time = line.time + slope * ((double)change->number - line.number);
             change->time =
-                clamp(line.count ? time : change->by - period / 2, change->after, change->by);
+                clamp(line.count ? time : change->by - period / 2, change->after - slack, change->by + slack);
         }
         if (line.count < 3)
             continue;

@@ -71,6 +71,23 @@ static double block_variance(const struct trials *trials, const struct trial *be
     return dot(sums, sums, BLOCKS);
 }
 
+/* How many readings a width moves by a good part of the load's swing. */
+static double count_caught(const struct trials *trials, const struct trial *best,
+                           const double *slopes)
+{
+    double least = INFINITY;
+    double most = -INFINITY;
+    for (size_t i = 0; i < trials->updates.count; i++) {
+        least = lesser(least, trials->shaped[i]);
+        most = greater(most, trials->shaped[i]);
+    }
+    double width = best->shape.terms[WINDOW] + 2 * best->shape.terms[TAU];
+    double caught = 0;
+    for (size_t i = 0; i < trials->updates.count; i++)
+        caught += fabs(slopes[i]) * width > 0.05 * best->gain * (most - least);
+    return caught;
+}
+
 bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *best, int unknown)
 {
     size_t count = trials->updates.count;
@@ -86,15 +103,12 @@ bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *be
     }
     double *own = columns + last * count;
     find_slopes(own, trials, best, unknown);
+    doubt->support = count_caught(trials, best, own);
     double length = orthogonalise(columns, last, count);
-    double fourths = 0;
-    for (size_t i = 0; i < count; i++)
-        fourths += pow(own[i], 4);
     trial_of(trials, best->shape, 0);
     doubt->variance = greater(best->cost / (double)(count - last - 1),
                               block_variance(trials, best, columns, last));
     doubt->margin = length > 0 ? SPREAD * sqrt(doubt->variance) / length : INFINITY;
-    doubt->support = length > 0 ? 1 / fourths : 0;
     free(columns);
     return true;
 }

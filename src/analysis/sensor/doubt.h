@@ -14,7 +14,7 @@ enum {
 struct doubt {
     double variance; /* of the errors that bear on it, allowing for those that come in runs */
     double margin;   /* half of its 95% interval, if the model is linear in it */
-    double support;  /* how many updates it rests on, in effect */
+    double support;  /* for a window or a time constant, how many updates it rests on */
 };
 
 /* Returns false if memory ran out. */

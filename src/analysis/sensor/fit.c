@@ -8,7 +8,7 @@
 #define FITTED_MAX 2000
 #define LAGS_MAX 400
 /* A window or a time constant must rest on this many updates. */
-#define SUPPORT_MIN 3.5
+#define SUPPORT_MIN 5
 /* One fit is clearly better than another if it saves this many variances. */
 #define CLEARLY 16
 
@@ -151,6 +151,8 @@ static enum filter name_filter(const struct fit *fit, const struct fit_request *
     /* Of the two, the one that spreads an edge more. */
     if (fit->terms[TAU].value * sqrt(12) > fit->shape.terms[WINDOW] - request->own_window)
         return FILTER_EXPONENTIAL;
+    if (fit->shape.terms[TAU] > 0 && !(window->value > request->own_window))
+        return FILTER_UNKNOWN;
     if (window->high <= request->own_window + slack && !(window->value > 0 && !request->own_window))
         return FILTER_NONE;
     if (window->low <= request->own_window && request->own_window > 0)
@@ -161,7 +163,7 @@ static enum filter name_filter(const struct fit *fit, const struct fit_request *
 static bool find_intervals(struct fit *fit, struct trials *trials, const struct contest *contest)
 {
     const struct trial *best = &contest->best;
-    fit->terms[WINDOW] = estimate_unknown("an exponential filter accounts for its smoothing");
+    fit->terms[WINDOW] = estimate_around(best->shape.terms[WINDOW], 0);
     fit->terms[TAU] = estimate_unknown("no exponential filter shows");
     for (enum term term = 0; term < TERMS; term++) {
         struct doubt doubt;
@@ -214,8 +216,41 @@ static bool conclude(struct fit *fit, struct trials *trials, const struct fit_re
         return true;
     if (!find_intervals(fit, trials, &contest))
         return false;
+    if (best->shape.terms[TAU] > 0 && isnan(fit->terms[TAU].high))
+        fit->terms[WINDOW] = fit->terms[TAU];
     bool tie = contest.other_cost - best->cost < 4 * best->cost / count;
     fit->filter = name_filter(fit, request, tie);
+    return true;
+}
+
+static void drop_falls(struct updates *updates, const struct wave *edges, const struct shape *shape)
+{
+    double margin = shape_reach(shape) + fabs(shape->terms[LAG]) + 2 * updates->step;
+    size_t kept = 0;
+    for (size_t i = 0; i < updates->count; i++) {
+        size_t first = wave_find(edges, updates->items[i].time - margin, 0);
+        size_t last = wave_find(edges, updates->items[i].time + margin, first);
+        if (first == last || (last == first + 1 && edges->knots[last].level > 0))
+            updates->items[kept++] = updates->items[i];
+    }
+    updates->count = kept;
+}
+
+/* A load starts when it is told to, but may tail off before its end, as a GPU's blocks finish. */
+static bool prefer_rises(struct fit *fit, struct trials *trials, const struct fit_request *request)
+{
+    size_t count = trials->updates.count;
+    if (!fit->follows || request->wave != request->edges || fit->noise_watts < fit->gain.value / 200)
+        return true;
+    drop_falls(&trials->updates, request->edges, &fit->shape);
+    struct fit rises;
+    if (2 * trials->updates.count < count || trials->updates.count < UPDATES_MIN)
+        return true;
+    if (!conclude(&rises, trials, request))
+        return false;
+    rises.rises_only = true;
+    if (rises.follows && rises.filter != FILTER_UNKNOWN && rises.noise_watts < fit->noise_watts / 3)
+        *fit = rises;
     return true;
 }
 
@@ -233,7 +268,7 @@ bool fit_find(struct fit *fit, const struct fit_request *request)
     *fit = (struct fit){0};
     if (ok)
         thin(&trials.updates, request);
-    ok = ok && conclude(fit, &trials, request);
+    ok = ok && conclude(fit, &trials, request) && prefer_rises(fit, &trials, request);
     wave_set_tau(request->wave, fit->shape.terms[TAU]);
     free(trials.updates.items);
     free(trials.shaped);

@@ -24,6 +24,7 @@ struct fit_request {
 /* Where `follows` is false, the rest means nothing. */
 struct fit {
     bool follows;
+    bool rises_only; /* the falls did not mirror the rises, and were left out */
     struct shape shape;
     struct shape shortest; /* the ends of its intervals */
     struct shape longest;

@@ -274,8 +274,9 @@ static const char *energy_unit_name(struct unit unit)
     return "J";
 }
 
-static bool settle(struct rows *rows, struct candidate *candidates, const char *total)
+static bool settle(struct rows *rows, struct candidate *candidates, const struct import_options *options)
 {
+    const char *total = options->total;
     size_t count = rows->set.count;
     if (!total)
         choose(candidates, count);
@@ -293,14 +294,16 @@ static bool settle(struct rows *rows, struct candidate *candidates, const char *
                               "give --column %zu=%s:cumulative or --column %zu=%s:interval",
                               series->column->name, number, unit, number, unit);
     }
-    if (!total && rows->layout->sheet->dialect != DIALECT_AMESTER &&
+    if (total || options->no_total)
+        return true;
+    if (rows->layout->sheet->dialect != DIALECT_AMESTER &&
         !check_agreement(rows, candidates))
         return false;
     char chosen[300];
     char others[300];
     list_names(candidates, count, true, chosen, sizeof chosen);
     list_names(candidates, count, false, others, sizeof others);
-    if (*others && !total)
+    if (*others)
         notes_add(rows->layout->notes,
                   "the total is of %s. It leaves out %s, which may hold the same energy; --total "
                   "NAME,... chooses otherwise",
@@ -308,7 +311,7 @@ static bool settle(struct rows *rows, struct candidate *candidates, const char *
     return true;
 }
 
-bool channels_choose(struct rows *rows, const char *total)
+bool channels_choose(struct rows *rows, const struct import_options *options)
 {
     struct inventory *inventory = &rows->inventory;
     size_t count = rows->set.count;
@@ -322,7 +325,7 @@ bool channels_choose(struct rows *rows, const char *total)
         series_describe(rows->set.items[i], rows->layout->sheet->dialect, channel);
         place(rows, &candidates[i]);
     }
-    ok = ok ? settle(rows, candidates, total) : fail_memory(rows->layout->lines->error);
+    ok = ok ? settle(rows, candidates, options) : fail_memory(rows->layout->lines->error);
     free(candidates);
     return ok;
 }

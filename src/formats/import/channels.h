@@ -3,5 +3,5 @@
 
 #include "formats/import/rows.h"
 
-/* Adds them to the rows' inventory. `total` is the user's choice, or NULL. */
-bool channels_choose(struct rows *rows, const char *total);
+/* Adds them to the rows' inventory. */
+bool channels_choose(struct rows *rows, const struct import_options *options);

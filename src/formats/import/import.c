@@ -191,7 +191,7 @@ static bool read_log(struct import *import, struct recording *recording, struct 
         return false;
     layout_find_duration_unit(layout);
     if (!open_writer(import) || !rows_read(rows) || !check_enough(import) ||
-        !channels_choose(rows, options->total) || !note_silent_devices(rows))
+        !channels_choose(rows, options) || !note_silent_devices(rows))
         return false;
     note_omissions(rows, notes);
     note_lone_start(rows, notes);

@@ -1,6 +1,7 @@
 /* What the user says about a log, and the limits on all logs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,7 @@ struct import_options {
     const char *columns[COLUMN_OPTIONS_MAX]; /* each NAME=MEANING */
     size_t column_count;
     const char *total;
+    bool no_total; /* the channels will not be added up */
     int64_t step_ns;
     int64_t max_gap_ns;
     enum date_order dates;

@@ -32,7 +32,7 @@ static bool put_ranking(FILE *stream, const struct assessment *assessment)
         table_cell(&table, "%s", trait_names[shown[i]].label);
     for (size_t rank = 0; rank < assessment->rated_count; rank++) {
         const struct rating *rating = &assessment->ratings[rank];
-        table_cell(&table, "%zu", rank + 1);
+        table_cell(&table, rating->ranked ? "%zu" : "", rank + 1);
         table_cell(&table, "%s", rating->mechanism->name);
         for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
             struct estimate estimate = rating->traits[shown[i]];
@@ -70,6 +70,10 @@ static void list_entries(struct entry *entry, const struct rating *rating)
         if (trait == TRAIT_WINDOW || trait == TRAIT_ALIAS)
             *entry++ = entry_of_word(trait == TRAIT_WINDOW ? "filter" : "aliasing", word, why);
         struct estimate estimate = rating->traits[trait];
+        /* Without an exponential filter, these two add nothing to the window. */
+        bool both = rating->fit.shape.terms[TAU] > 0 && rating->fit.shape.terms[WINDOW] > 0;
+        if ((trait == TRAIT_BOXCAR && !both) || (trait == TRAIT_TAU && isnan(estimate.high)))
+            estimate = estimate_unknown(NULL);
         *entry++ = (struct entry){trait_names[trait].label,
                                   estimate_text(estimate, trait_names[trait].measure),
                                   estimate_is_known(estimate) ? NULL : estimate.why};
