@@ -58,6 +58,10 @@ static bool rate_all(struct assessment *assessment, struct yardstick *yardstick,
         if (*rating->unrated)
             return fail(error, "%s cannot be the reference: %s", rating->mechanism->name,
                         rating->unrated);
+        /* A value that is held between updates is half a period old on average. */
+        double age = rating->mechanism->polls.counter ? 0 : rating->traits[TRAIT_PERIOD].value / 2;
+        for (size_t j = 0; age > 0 && j < yardstick->reference.count; j++)
+            yardstick->reference.knots[j].time -= age;
     }
     for (size_t i = 0; i < assessment->count; i++) {
         struct rating *rating = &assessment->ratings[i];

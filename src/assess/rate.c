@@ -175,13 +175,13 @@ static bool hold_against(struct rating *rating, struct yardstick *yardstick, boo
                                  : "the load is not known; add --phases or --reference");
         return true;
     }
+    rating->traced = traced;
     struct wave binned = {0};
     bool ok = !traced ||
               wave_of_means(&binned, &yardstick->reference, rating->updates.step / BINS_IN_UPDATE);
     ok = ok && fit_to(rating, yardstick, traced ? &binned : &yardstick->edges);
     wave_free(&binned);
     wave_set_tau(&yardstick->edges, 0);
-    rating->traced = traced;
     if (traced) {
         rating->traits[TRAIT_GAIN] = rating->fit.gain;
         rating->traits[TRAIT_OFFSET] = rating->fit.offset;

@@ -56,6 +56,15 @@ static void take_terms(struct rating *rating)
         rating->fit.filter = FILTER_UNKNOWN;
 }
 
+/* A reference shows an edge no more sharply than it updates. */
+static void allow_for_reference(struct rating *rating, double step)
+{
+    struct estimate *lag = &rating->traits[TRAIT_LAG];
+    *lag = (struct estimate){lag->value, lag->low - step / 2, lag->high + step / 2, lag->why};
+    for (enum trait trait = TRAIT_WINDOW; trait <= TRAIT_BOXCAR; trait++)
+        rating->traits[trait].high = hypot(rating->traits[trait].high, step);
+}
+
 static void resolve(struct rating *rating)
 {
     struct estimate *traits = rating->traits;
@@ -118,6 +127,8 @@ bool rate_behaviour(struct rating *rating, const struct yardstick *yardstick,
     take_terms(rating);
     if (isnan(traits[TRAIT_TAU].high))
         traits[TRAIT_BOXCAR] = traits[TRAIT_WINDOW];
+    if (rating->traced)
+        allow_for_reference(rating, yardstick->referee->updates.step);
     resolve(rating);
     traits[TRAIT_MISSED_PULSES] = estimate_unknown("the load had no pulses at its update rate");
     traits[TRAIT_RISE] = traits[TRAIT_FALL] =

@@ -104,6 +104,7 @@ static struct trial find_rival(struct trials *trials, const struct trial *best)
 struct contest {
     struct trial best;
     double other_cost; /* of the best with the other kind of filter */
+    double fuller_lag; /* with both kinds, if that fits a little better; or NAN */
     double rival_cost; /* of the best with another lag */
 };
 
@@ -123,8 +124,10 @@ static struct contest hold_contest(struct trials *trials, double own_window)
     bool smooth = lowpass.cost < boxcar.cost / (1 + clearly);
     struct contest contest = {smooth ? lowpass : boxcar, smooth ? boxcar.cost : lowpass.cost};
     struct trial both = better(with_both(trials, boxcar), with_both(trials, lowpass));
-    if (both.cost < contest.best.cost / (1.25 + clearly))
-        contest = (struct contest){both, INFINITY};
+    contest.fuller_lag =
+        both.cost < contest.best.cost / (1 + clearly / 4) ? both.shape.terms[LAG] : NAN;
+    if (both.cost < contest.best.cost / (1.1 + clearly))
+        contest = (struct contest){both, INFINITY, NAN};
     struct trial rival = find_rival(trials, &contest.best);
     contest.rival_cost = greater(rival.cost, contest.best.cost);
     contest.best = better(contest.best, rival);
@@ -172,6 +175,12 @@ static bool find_intervals(struct fit *fit, struct trials *trials, const struct 
         if (!doubt_of(&doubt, trials, best, (int)term))
             return false;
         struct estimate found = doubt_interval(&doubt, trials, best, term);
+        if (term == LAG)
+            found = (struct estimate){found.value, fmin(found.low, contest->fuller_lag),
+                                      fmax(found.high, contest->fuller_lag)};
+        /* Doubt about the updates' times blurs the edges, as a longer window would. */
+        if (term == WINDOW)
+            found.low = sqrt(greater(pow(found.low, 2) - pow(trials->updates.blur, 2), 0));
         if (term != LAG)
             fit->terms[term] = judge_width(found, &doubt, trials);
         else if (contest->rival_cost - best->cost < CLEARLY * doubt.variance)
@@ -258,7 +267,7 @@ bool fit_find(struct fit *fit, const struct fit_request *request)
 {
     const struct updates *all = request->updates;
     struct trials trials = {
-        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step},
+        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step, all->blur},
         .wave = request->wave,
         .max_lag = request->max_lag,
         .max_window = (all->items[all->count - 1].time - all->items->time) / 3,

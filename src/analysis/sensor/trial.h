@@ -3,12 +3,16 @@
 
 #include "analysis/sensor/shape.h"
 
+/* A shape's terms are followed by these. */
+enum { GAIN = TERMS, OFFSET, UNKNOWNS };
+
 struct trials {
     struct updates updates;
     struct wave *wave;
     double max_lag;    /* either side of zero */
     double max_window; /* and tau */
     double *shaped;    /* for each update, what the latest trial had it read */
+    double *columns;   /* room for UNKNOWNS values for each update */
 };
 
 struct trial {

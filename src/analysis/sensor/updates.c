@@ -67,6 +67,8 @@ bool updates_list(struct updates *updates, const struct polls *polls, const stru
 {
     struct lister lister = {updates, ns_to_seconds(within.start_ns), ns_to_seconds(within.end_ns)};
     updates->step = changes->period.value;
+    if (estimate_is_known(changes->period))
+        updates->blur = lesser(1.25 * changes->poll, sqrt(12) * changes->jitter.high);
     if (polls->counter)
         list_steps(&lister, changes);
     else if (estimate_is_known(changes->period))

@@ -14,6 +14,7 @@ struct updates {
     struct update *items;
     size_t count;
     double step; /* the period, or else the usual time between them */
+    double blur; /* the width of a range that each one's true time may be anywhere in */
 };
 
 /* Those within a time. Without a period, each poll stands for one. False if memory ran out. */

@@ -10,6 +10,7 @@
 #define INSTANT 1e-6
 /* After this many time constants, a filter has forgotten. */
 #define FORGOTTEN 30
+#define LEAD_STEPS 32
 
 static bool add(struct wave *wave, double time, double level)
 {
@@ -57,7 +58,8 @@ bool wave_of_means(struct wave *wave, const struct wave *fine, double step)
     double start = fine->knots->time;
     size_t count = (size_t)((fine->knots[fine->count - 1].time - start) / step) + 1;
     size_t hint = 0;
-    bool ok = true;
+    /* What came before is best guessed from more than one noisy reading. */
+    bool ok = add(wave, start - step, wave_mean(fine, start, start + LEAD_STEPS * step, &hint));
     for (size_t i = 0; ok && i < (count < fine->count ? count : fine->count); i++) {
         double time = start + (double)i * step;
         ok = count < fine->count ? add(wave, time, wave_mean(fine, time, time + step, &hint))
@@ -76,11 +78,19 @@ static double smooth_at(const struct wave *wave, const struct knot *knot, double
 
 void wave_set_tau(struct wave *wave, double tau)
 {
-    if (tau == wave->tau)
+    if (tau == wave->tau || !wave->count)
         return;
     wave->tau = tau;
-    for (size_t i = 1; tau > 0 && i < wave->count; i++)
-        wave->knots[i].smooth = smooth_at(wave, &wave->knots[i - 1], wave->knots[i].time);
+    double step = -1;
+    double decay = 0;
+    for (struct knot *knot = wave->knots + 1; tau > 0 && knot < wave->knots + wave->count; knot++) {
+        /* A meter's knots are evenly spaced, and there are many. */
+        if (fabs(knot->time - knot[-1].time - step) > 1e-4 * step) {
+            step = knot->time - knot[-1].time;
+            decay = step < FORGOTTEN * tau ? exp(-step / tau) : 0;
+        }
+        knot->smooth = knot[-1].level + (knot[-1].smooth - knot[-1].level) * decay;
+    }
 }
 
 size_t wave_find(const struct wave *wave, double time, size_t hint)
