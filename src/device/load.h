@@ -26,3 +26,7 @@ struct load {
 bool load_open(struct load *load, const char *name, struct notes *notes, struct error *error);
 
 bool cpu_load_open(struct load *load, struct error *error);
+
+/* A negative number stands for the first GPU; the error's code is then ENOENT if there is none. */
+bool cuda_load_open(struct load *load, int position, struct error *error);
+bool opencl_load_open(struct load *load, int number, struct error *error);

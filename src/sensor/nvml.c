@@ -116,6 +116,28 @@ static size_t list_cards(const struct nvml *nvml, unsigned listed, struct nvml_c
     return count;
 }
 
+int nvml_card_position(const char *uuid, const char *address)
+{
+    struct nvml nvml;
+    struct error unused;
+    if (!nvml_load(&nvml, &unused) || nvml.init() != NVML_STATUS_OK)
+        return -1;
+    unsigned listed = 0;
+    struct nvml_card *cards = calloc(CARDS_MAX, sizeof *cards);
+    bool counted = cards && nvml.count(&listed) == NVML_STATUS_OK;
+    size_t count = counted ? list_cards(&nvml, listed, cards) : 0;
+    int position = -1;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(cards[i].uuid, uuid) == 0 ||
+            (position < 0 && *address && strcmp(cards[i].address, address) == 0))
+            position = cards[i].position;
+    }
+    free(cards);
+    if (nvml.shutdown)
+        nvml.shutdown();
+    return position;
+}
+
 static void add_cards(const struct nvml *nvml, unsigned listed, struct scrutiny scrutiny,
                       struct discovery *found)
 {

@@ -18,6 +18,9 @@ struct nvml_card {
     int ordinal;      /* as for a channel */
 };
 
+/* The number in the names of a card's channels, or -1 if NVML knows neither UUID nor address. */
+int nvml_card_position(const char *uuid, const char *address);
+
 /* Whether CUDA would see no card, whatever cards there are. */
 bool nvml_is_none_visible(void);
 

@@ -1,10 +1,11 @@
-# NVIDIA's own header, which the Makefile installs from tests/requirements.txt.
+# NVIDIA's own headers, which the Makefile installs from tests/requirements.txt.
 file(GLOB header_directories
      ${PROJECT_SOURCE_DIR}/build/venv/lib/python*/site-packages/nvidia/*/include)
 find_path(NVML_INCLUDE_DIR nvml.h HINTS ${header_directories} NO_DEFAULT_PATH NO_CACHE)
-if(NOT NVML_INCLUDE_DIR)
-  message(FATAL_ERROR "The tests need NVIDIA's nvml.h. Run `make test-build`, which installs it, "
-                      "or set NVML_INCLUDE_DIR.")
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${header_directories} NO_DEFAULT_PATH NO_CACHE)
+if(NOT NVML_INCLUDE_DIR OR NOT CUDA_INCLUDE_DIR)
+  message(FATAL_ERROR "The tests need NVIDIA's nvml.h and cuda.h. Run `make test-build`, which "
+                      "installs them, or set NVML_INCLUDE_DIR and CUDA_INCLUDE_DIR.")
 endif()
 
 # A driver's library, as DIRECTORY/libNAME.so.1, without the functions in the other arguments.
@@ -12,7 +13,7 @@ endif()
 function(add_standin directory name source)
   set(target standin_${directory}_${name})
   add_library(${target} SHARED standin/${source} standin/script.c)
-  target_include_directories(${target} SYSTEM PUBLIC ${NVML_INCLUDE_DIR})
+  target_include_directories(${target} SYSTEM PUBLIC ${NVML_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
   target_compile_options(${target} PRIVATE -fno-sanitize=all)
   list(JOIN ARGN "; " hidden)
   file(CONFIGURE OUTPUT ${target}.map CONTENT "{ local: ${hidden}; };\n")
@@ -43,5 +44,6 @@ foreach(program fork short_region)
   target_link_libraries(nvml_${program} PRIVATE joules::joules)
 endforeach()
 
-add_executable(gpu-load ${PROJECT_SOURCE_DIR}/scripts/gpu/load.c)
+file(GLOB device_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/device/*.c)
+add_executable(gpu-load ${PROJECT_SOURCE_DIR}/scripts/gpu/load.c ${device_sources})
 target_link_libraries(gpu-load PRIVATE joules_core)

@@ -16,7 +16,8 @@ A card's other keys:
   field_type            the nvmlValueType_t of fields
   counter_gain          the counter counts this multiple of the truth
   frozen_mj             the counter always gives this
-  load_watts            what a CUDA kernel adds, if the driver's cuda_card is this card
+  load_watts            what a CUDA kernel adds; CUDA has the cards from the driver's cuda_card on
+  rests                 that ends with each kernel, and not only with the use of the context
   sm_mhz, memory_mhz, celsius, busy_percent, memory_percent
                         its levels; one that is not given is not supported
   held_by, known_reasons  the bits of its current throttle reasons, and of those it supports

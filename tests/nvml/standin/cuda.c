@@ -1,107 +1,188 @@
-/* A libcuda.so.1 for gpu-check's load. It runs no kernel, but raises a scripted card's power. */
-#include <stdint.h>
+/*
+ * A libcuda.so.1 that runs no kernel, but takes its time and raises a scripted card's power. It
+ * knows NVIDIA's header, and of joules only that a kernel's second parameter counts its rounds.
+ */
+#include <cuda.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "script.h"
 
-enum {
-    SUCCESS = 0,
-    INVALID_CONTEXT = 201,
-    NOT_FOUND = 500,
+/* The header's name leads to the later call, which gives a MIG slice's UUID. */
+#undef cuDeviceGetUuid
+
+#define CARDS_MAX 16
+#define LAUNCH_SECONDS 1e-4
+#define ROUND_SECONDS 3e-8
+
+struct CUctx_st {
+    int users;
 };
 
-static void *current_context;
+static struct CUctx_st contexts[CARDS_MAX];
+static CUcontext current;
 static double added_watts;
+static double kernel_seconds;
 
-static int card(void)
+/* CUDA's devices are the cards from cuda_card on. Here, a device is its card's index. */
+static int first_card(void)
 {
     return (int)script_number(DRIVER, "cuda_card", 0);
 }
 
-static __attribute__((destructor)) void go_idle(void)
+static int current_card(void)
+{
+    return (int)(current - contexts);
+}
+
+static void go_idle(void)
 {
     if (added_watts > 0)
-        script_step(card(), -added_watts);
+        script_step(current_card(), -added_watts);
+    added_watts = 0;
 }
 
-int cuInit(unsigned flags)
+CUresult cuInit(unsigned flags)
 {
-    (void)flags;
-    return (int)script_number(DRIVER, "cuda_init", SUCCESS);
+    return flags ? CUDA_ERROR_INVALID_VALUE
+                 : (CUresult)script_number(DRIVER, "cuda_init", CUDA_SUCCESS);
 }
 
-int cuDeviceGet(int *device, int ordinal)
+CUresult cuGetErrorString(CUresult error, const char **text)
 {
-    *device = ordinal;
-    return SUCCESS;
+    *text = error == CUDA_ERROR_NO_DEVICE ? "no CUDA-capable device is detected" : NULL;
+    return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-int cuDeviceGetUuid(unsigned char *uuid, int device)
+CUresult cuDeviceGetCount(int *count)
 {
-    (void)device;
+    *count = (int)script_number(DRIVER, "cards", 0) - first_card();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = first_card() + ordinal;
+    return *device < script_number(DRIVER, "cards", 0) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice device)
+{
     char text[VALUE_SIZE] = "";
-    script_text(card(), "uuid", text);
+    script_text(device, "name", text);
+    snprintf(name, length, "%s", text);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
+{
+    char text[VALUE_SIZE] = "";
+    script_text(device, "uuid", text);
     const char *digits = text + strlen("GPU");
     for (int i = 0; i < 16; i++, digits += 2) {
         digits += *digits == '-';
-        uuid[i] = (unsigned char)strtol((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+        uuid->bytes[i] = (char)strtol((char[]){digits[0], digits[1], '\0'}, NULL, 16);
     }
-    return SUCCESS;
+    return CUDA_SUCCESS;
 }
 
-int cuDeviceGetAttribute(int *value, int attribute, int device)
+CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device)
 {
-    (void)attribute;
+    snprintf(address, length, "%04X:%02X:00.0", (unsigned)script_number(device, "domain", 0),
+             (unsigned)script_number(device, "bus", 0));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
     (void)device;
     *value = 132;
-    return SUCCESS;
+    return attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? CUDA_SUCCESS
+                                                                 : CUDA_ERROR_INVALID_VALUE;
 }
 
-int cuDevicePrimaryCtxRetain(void **context, int device)
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
-    (void)device;
-    *context = &current_context;
-    return SUCCESS;
+    script_log(device, "cuda_retain");
+    *context = &contexts[device];
+    contexts[device].users++;
+    return CUDA_SUCCESS;
 }
 
-int cuCtxSetCurrent(void *context)
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
-    current_context = context;
-    return SUCCESS;
+    script_log(device, "cuda_release");
+    return contexts[device].users-- > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-int cuModuleLoadData(const void **module, const void *image)
+CUresult cuCtxSetCurrent(CUcontext context)
 {
-    *module = image;
-    return current_context ? SUCCESS : INVALID_CONTEXT;
+    go_idle();
+    current = context;
+    return CUDA_SUCCESS;
 }
 
-int cuModuleGetFunction(const void **function, const void *module, const char *name)
+/* Leaves the image in the file that cuda_image names, for a real assembler. */
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    *function = strstr(module, name);
-    return *function ? SUCCESS : NOT_FOUND;
+    char path[VALUE_SIZE];
+    FILE *file = script_text(DRIVER, "cuda_image", path) ? fopen(path, "we") : NULL;
+    if (file) {
+        fputs(image, file);
+        fclose(file);
+    }
+    *module = (CUmodule)image;
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-int cuMemAlloc_v2(uint64_t *address, size_t size)
+CUresult cuModuleUnload(CUmodule module)
+{
+    return module && current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    *function = (CUfunction)strstr((const char *)module, name);
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
 {
     *address = size;
-    return current_context ? SUCCESS : INVALID_CONTEXT;
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-/* The launch's shape follows in further arguments, which do not matter here. */
-int cuLaunchKernel(const void *function)
+CUresult cuMemFree(CUdeviceptr address)
 {
+    return address && current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **parameters, void **extra)
+{
+    unsigned threads = block_x * block_y * block_z;
+    if (!function || !current || grid_x * grid_y * grid_z == 0 || threads == 0 || threads > 1024 ||
+        shared_bytes || stream || extra)
+        return CUDA_ERROR_INVALID_VALUE;
+    kernel_seconds = LAUNCH_SECONDS + ROUND_SECONDS * *(unsigned *)parameters[1];
     if (added_watts == 0) {
-        added_watts = script_number(card(), "load_watts", 0);
-        script_step(card(), added_watts);
+        added_watts = script_number(current_card(), "load_watts", 0);
+        if (added_watts > 0)
+            script_step(current_card(), added_watts);
     }
-    return function ? SUCCESS : NOT_FOUND;
+    return CUDA_SUCCESS;
 }
 
-int cuCtxSynchronize(void)
+CUresult cuCtxSynchronize(void)
 {
-    usleep(20000);
-    return (int)script_number(DRIVER, "cuda_synchronize", SUCCESS);
+    CUresult status = (CUresult)script_number(DRIVER, "cuda_synchronize", CUDA_SUCCESS);
+    bool rests = script_number(current_card(), "rests", 0) > 0;
+    time_t seconds = (time_t)kernel_seconds;
+    nanosleep(&(struct timespec){seconds, (long)((kernel_seconds - (double)seconds) * 1e9)}, NULL);
+    if (rests)
+        go_idle();
+    return status;
 }
