@@ -44,10 +44,8 @@ static bool live_collect(void *state, struct error *error)
     struct survey *survey = live->survey;
     if (live->load.doubt)
         live->load.doubt(live->load.state, &survey->notes);
-    bool ok = live_sensors_collect(&live->sensors, &survey->notes, error) &&
-              live_conditions_collect(live->conditions, survey, error);
-    survey->known.end_ns = clock_now_ns();
-    return ok;
+    return live_sensors_collect(&live->sensors, &survey->notes, error) &&
+           live_conditions_collect(live->conditions, survey, error);
 }
 
 static void live_close(void *state)
@@ -70,10 +68,8 @@ bool rig_open_live(struct rig *rig, const char *device, const char *sensors, str
         free(live);
         return false;
     }
-    int64_t now_ns = clock_now_ns();
     survey->origin = SURVEY_LIVE;
-    survey->unix_ns = clock_read_ns(CLOCK_REALTIME) - now_ns;
-    survey->known = (struct burst){now_ns, now_ns};
+    survey->unix_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns();
     text_set(survey->device, sizeof survey->device, "%s", live->load.name);
     text_set(survey->load, sizeof survey->load, "%s", live->load.description);
 

@@ -1,6 +1,7 @@
 #include "assess/live_conditions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/number.h"
@@ -21,11 +22,21 @@ struct live_conditions {
     struct spread spreads[METRICS_MAX];
 };
 
+static bool is_listed(const struct inventory *inventory, const struct channel *channel)
+{
+    for (size_t i = 0; i < inventory->channel_count; i++) {
+        const struct channel *known = &inventory->channels[i];
+        if (strcmp(known->sensor, channel->sensor) == 0 && strcmp(known->id, channel->id) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool list_channels(struct inventory *inventory, const struct survey *survey)
 {
     for (size_t i = 0; i < survey->mechanism_count; i++) {
         const struct channel *channel = &survey->mechanisms[i]->channel;
-        if (inventory_find_repeated(inventory, channel))
+        if (is_listed(inventory, channel))
             continue;
         struct channel *slot = ARRAY_ADD(inventory->channels, inventory->channel_count);
         if (!slot)

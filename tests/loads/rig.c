@@ -41,7 +41,6 @@ static void describe(const struct survey *survey, json_t *result)
 {
     json_object_set_new(result, "device", json_string(survey->device));
     json_object_set_new(result, "load", json_string(survey->load));
-    json_object_set_new(result, "known", burst_json(survey->known));
     for (size_t i = 0; i < survey->mechanism_count; i++)
         add(result, "mechanisms", mechanism_json(survey->mechanisms[i]));
     for (size_t i = 0; i < survey->burst_count; i++)

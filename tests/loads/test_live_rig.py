@@ -3,6 +3,7 @@
 import pytest
 from nvml.scripted import LEVELS, NOT_SUPPORTED
 from rigged import complaint, gaps, opened, parse, survey, values
+from serial.serial_devices import PAIR_LEVELS, PowerSensor3
 from support import JOULES, channels
 
 
@@ -80,6 +81,20 @@ def test_a_second_best_back_end_is_read_too(joules, nvidia, tmp_path):
     result = survey(joules, "gpu0", sensors=sensors)
     assert ways(result) == {"gpu0": "counter", "gpu0.usage": "usage", "gpu0.file": "power"}
     assert set(values(result["mechanisms"]["gpu0.file"])) == {85}
+
+
+def test_nvml_and_its_conditions_are_read_beside_a_meter_that_takes_its_place(joules, nvidia):
+    nvidia.card(80, **LEVELS)
+    meter = PowerSensor3(levels=PAIR_LEVELS)
+    try:
+        result = survey(joules, "gpu0", "rest:700", f"{meter.option(',name=gpu0')} nvml")
+    finally:
+        meter.unplug()
+    sensors = {name: mechanism["sensor"] for name, mechanism in result["mechanisms"].items()}
+    assert sensors.pop("gpu0") == "powersensor3"
+    nvml = {name for name, sensor in sensors.items() if sensor == "nvml"}
+    assert nvml == {"gpu0.nvml", "gpu0.nvml.instant", "gpu0.nvml.average", "gpu0.nvml.usage"}
+    assert result["conditions"]["gpu0.temperature"]["mean"] == 61
 
 
 def test_rapl_is_read_through_perf_beside_powercap_where_the_kernel_allows(joules, machine, zone):

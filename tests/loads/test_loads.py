@@ -24,7 +24,6 @@ def assert_cpu_time_follows_the_edges(result, threads):
 def test_the_cpu_load_works_between_its_edges_and_only_then(joules, zone):
     result = survey(joules, "cpu", WAVE)
     assert_cpu_time_follows_the_edges(result, max(len(FEW_CPUS) - 1, 1))
-    assert result["known"][0] < result["bursts"][0][0] < result["bursts"][1][1] < result["known"][1]
 
 
 def test_the_cpu_load_has_a_thread_on_each_allowed_cpu_but_one(joules, zone):
@@ -65,7 +64,7 @@ def test_the_cuda_load_draws_power_between_its_edges_and_only_then(joules, nvidi
     steps = [line.split() for line in nvidia.script.read_text().splitlines() if " step " in line]
     times = [float(step[2]) for step in steps]
     kernels = zip(times[::2], times[1::2], strict=True)
-    kernels = [(start, end) for start, end in kernels if start > result["known"][0]]
+    kernels = [(start, end) for start, end in kernels if start > result["steps"][0]["start"]]
     bursts = result["bursts"]
     assert len(bursts) == 2
     for start, end in kernels:
