@@ -26,6 +26,7 @@ enum {
     OPTION_CARBON,
     OPTION_PUE,
     OPTION_COUNTERS,
+    OPTION_SENSOR_PROFILE,
     OPTION_PHASES,
     OPTION_COLUMN,
     OPTION_HEADER,
@@ -59,6 +60,7 @@ static const struct {
     {{"count", required_argument, NULL, 'n'}, FOR_WATCH},
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
     {{"counters", required_argument, NULL, OPTION_COUNTERS}, FOR_RUN},
+    {{"sensor-profile", required_argument, NULL, OPTION_SENSOR_PROFILE}, FOR_RUN | FOR_INPUT},
     {{"force", no_argument, NULL, OPTION_FORCE}, FOR_RUN},
     {{"strict", no_argument, NULL, OPTION_STRICT}, FOR_RUN},
     {{"repeat", required_argument, NULL, OPTION_REPEAT}, FOR_RUN},
@@ -278,6 +280,11 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         return parse_text("--sensor", text, &text, error) && add_sensor(settings, text, error);
     case OPTION_COUNTERS:
         return parse_text("--counters", text, &text, error) && add_counters(settings, text, error);
+    case OPTION_SENSOR_PROFILE:
+        if (settings->profile_count == PROFILE_OPTIONS_MAX)
+            return fail(error, "--sensor-profile: at most %d can be given", PROFILE_OPTIONS_MAX);
+        return parse_text("--sensor-profile", text, &settings->profiles[settings->profile_count++],
+                          error);
     case 'i':
         return meter_parse_interval("--interval", text, &settings->interval_ns, error);
     case OPTION_RECORD:

@@ -6,6 +6,8 @@
 #include "recording/format.h"
 #include "report/render.h"
 
+#define PROFILE_OPTIONS_MAX 64
+
 enum subcommand {
     FOR_LIST = 1,
     FOR_RUN = 2,
@@ -32,6 +34,8 @@ struct settings {
     double work;     /* NAN if it was not given */
     char work_unit[sizeof((struct header *)0)->work_unit];
     struct tariff tariff;
+    const char *profiles[PROFILE_OPTIONS_MAX]; /* of --sensor-profile */
+    size_t profile_count;
     struct import_options import;
     const char *device;
     const char *from;
@@ -66,6 +70,11 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "      --json            the same as -f json\n"                                                \
     "  -o, --output FILE     write there; its extension implies the format\n"                      \
     "  -h, --help            show this help\n"
+
+#define HELP_PROFILE                                                                               \
+    "      --sensor-profile [CHANNEL=]NAME\n"                                                      \
+    "                        allow for a sensor's window and lag by a profile of joules\n"         \
+    "                        assess --save=NAME, a shipped one such as a100, or none\n"
 
 #define HELP_DERIVED                                                                               \
     "      --work AMOUNT     the work of one run, with its unit, such as 2.5e12flop\n"             \
