@@ -29,6 +29,12 @@ def data():
     return Path(os.environ["JOULES_TEST_DATA"])
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state_directory(tmp_path_factory):
+    """The user's sensor profiles must not reach a program that is started without `joules`."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 def pytest_configure():
     """In a background job these are ignored, which the programs under test would inherit."""
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:

@@ -108,6 +108,7 @@ class Joules:
         outside = ("JOULES_", "SLURM_", "PMI", "OMPI_", "PALS_", "CUDA_")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         self.environment |= {"JOULES_SYSROOT": str(sysroot), "JOULES_READ_ONLY": "1"}
+        self.environment["XDG_STATE_HOME"] = str(directory / "state")
 
     def start(self, *command, env=None, **options):
         """Starts any program in the tests' environment."""

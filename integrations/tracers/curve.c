@@ -26,7 +26,7 @@ struct braid {
 static bool advance(struct strand *strand, const struct span *span, int64_t time_ns,
                     struct error *error)
 {
-    bool prompt = channel_is_prompt(strand->timeline.channel);
+    bool prompt = timeline_is_prompt(&strand->timeline);
     while (strand->step.end_ns <= time_ns) {
         if (!isnan(strand->step.joules))
             strand->earlier_joules += strand->step.joules;

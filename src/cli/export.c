@@ -15,6 +15,7 @@
 #include "formats/export/draft.h"
 #include "formats/export/trace.h"
 #include "recording/directory.h"
+#include "report/profile_notes.h"
 #include "report/replay.h"
 
 static const char help[] =
@@ -25,7 +26,7 @@ static const char help[] =
     "  -f, --format KIND     csv (the default), otf2, perfetto or pmt\n"
     "  -o, --output FILE     write there; .csv, .otf2, .pftrace or .pmt implies the format\n"
     "  -i, --interval TIME   resample to this coarser interval, such as 100ms\n" HELP_INPUT
-    "  -h, --help            show this help\n"
+        HELP_PROFILE "  -h, --help            show this help\n"
     "\n"
     "Examples:\n"
     "  joules export solver.joules -i 1s > solver.csv\n"
@@ -142,6 +143,18 @@ static void abandon(const struct error *error)
     _exit(complain(EXIT_FAILURE, "%s", error->message));
 }
 
+static void tell_profiles(const struct summary *summary, struct notes *notes)
+{
+    for (size_t i = 0; i < summary->channel_count; i++) {
+        const struct channel *channel = &summary->channels[i].channel;
+        struct notes own = {0};
+        sensor_profile_explain(channel, &own);
+        for (size_t j = 0; j < own.count; j++)
+            notes_add(notes, "%s: %s", channel->name, own.items[j]);
+        notes_free(&own);
+    }
+}
+
 static bool export_input(const struct settings *settings, const struct export_format *format,
                          const char *path, struct error *error)
 {
@@ -159,6 +172,7 @@ static bool export_input(const struct settings *settings, const struct export_fo
         summary.tree.all_marks = summary.tree.mark_count;
         summary_finish(&summary);
         notes_merge(&notes, &summary.notes);
+        tell_profiles(&summary, &notes);
         ok = export_load(&job) && write_output(&job, format);
     }
     for (size_t i = 0; ok && i < notes.count; i++)

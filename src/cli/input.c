@@ -1,12 +1,14 @@
 #include "cli/input.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/import/import.h"
 #include "recording/directory.h"
+#include "sensor/profile_choice.h"
 
 /* A pipe is a log, and is not opened here: its writer would take that for the reader. */
 static bool is_recording(const char *path)
@@ -34,8 +36,8 @@ static bool is_same_file(const char *path, const char *output)
            in.st_dev == out.st_dev && in.st_ino == out.st_ino;
 }
 
-bool input_open(struct recording *recording, const struct settings *settings, const char *path,
-                struct notes *notes, struct error *error)
+static bool open_any(struct recording *recording, const struct settings *settings, const char *path,
+                     struct notes *notes, struct error *error)
 {
     const struct import_options *options = &settings->import;
     if (is_same_file(path, settings->output) || is_same_file(options->phases, settings->output))
@@ -52,4 +54,29 @@ bool input_open(struct recording *recording, const struct settings *settings, co
                     "--decimal are for other tools' logs",
                     path);
     return !options->phases || import_phases(recording, options, notes, error);
+}
+
+static bool choose_profiles(struct recording *recording, const struct settings *settings,
+                            struct error *error)
+{
+    struct roster *rosters = calloc(recording->count, sizeof *rosters);
+    if (!rosters)
+        return fail_memory(error);
+    for (size_t i = 0; i < recording->count; i++) {
+        struct part *part = &recording->parts[i];
+        rosters[i] = (struct roster){part->inventory.channels, part->inventory.channel_count,
+                                     part->header.host};
+    }
+    bool ok = true;
+    for (size_t i = 0; i < settings->profile_count && ok; i++)
+        ok = sensor_profiles_choose(settings->profiles[i], rosters, recording->count, error);
+    free(rosters);
+    return ok;
+}
+
+bool input_open(struct recording *recording, const struct settings *settings, const char *path,
+                struct notes *notes, struct error *error)
+{
+    return open_any(recording, settings, path, notes, error) &&
+           choose_profiles(recording, settings, error);
 }

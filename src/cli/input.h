@@ -5,8 +5,8 @@
 #include "recording/reader.h"
 
 /*
- * Opens a recording or imports a log, and adds the regions of --phases. `notes` gets what the user
- * must be told of how it was read. The caller closes the recording on failure too.
+ * Opens a recording or imports a log, and applies --phases and --sensor-profile. `notes` gets what
+ * the user must be told of how it was read. The caller closes the recording on failure too.
  */
 bool input_open(struct recording *recording, const struct settings *settings, const char *path,
                 struct notes *notes, struct error *error);

@@ -17,6 +17,7 @@
 #include "recording/identity.h"
 #include "recording/recorder.h"
 #include "report/live.h"
+#include "sensor/profile_choice.h"
 
 static const char help[] =
     "Usage: joules run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -31,7 +32,7 @@ static const char help[] =
     "      --strict          refuse to run with an estimate or a missing component\n"
     "      --repeat N        run N times, and give the mean and its confidence interval\n"
     "      --idle[=TIME]     first measure idle power, for 2s by default, and give the\n"
-    "                        energy above it\n" HELP_DERIVED HELP_OUTPUT "\n"
+    "                        energy above it\n" HELP_PROFILE HELP_DERIVED HELP_OUTPUT "\n"
     "It exits as the command did: with its status, 128 + N for signal N, 126 or 127 if it\n"
     "cannot be run, and 125 if joules itself fails.\n"
     "\n"
@@ -117,6 +118,17 @@ static bool prepare_metrics(struct run *run, struct error *error)
            meter_add_levels(run->meter, counting ? 0 : DEFAULT_INTERVAL_NS, error);
 }
 
+static bool choose_profiles(struct run *run, struct error *error)
+{
+    struct roster roster = {run->meter->inventory.channels, run->meter->inventory.channel_count};
+    sensor_profiles_attach(roster.channels, roster.count);
+    for (size_t i = 0; i < run->settings.profile_count; i++) {
+        if (!sensor_profiles_choose(run->settings.profiles[i], &roster, 1, error))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(struct run *run, struct error *error)
 {
     struct settings *settings = &run->settings;
@@ -131,7 +143,7 @@ static bool prepare(struct run *run, struct error *error)
     run->meter = quiet_meter_open(&options, error);
     if (!run->meter || (settings->strict && !check_strict(run->meter, error)))
         return false;
-    if (!prepare_metrics(run, error))
+    if (!choose_profiles(run, error) || !prepare_metrics(run, error))
         return false;
     /* The estimate follows descendants, and would lose those whose parent ends first. */
     if (run->meter->coverage.estimated)

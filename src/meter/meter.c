@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "meter/delay.h"
 #include "meter/enrolment.h"
 #include "meter/laps.h"
 #include "sensor/registry.h"
@@ -228,8 +229,26 @@ static int64_t unsettled_ns(struct lane *lane, int64_t time_ns)
     return wait_ns;
 }
 
+static void await_delays(struct meter *meter, int64_t time_ns)
+{
+    int64_t wait_ns = 0;
+    for (size_t i = 0; i < meter->inventory.channel_count; i++) {
+        if (!meter->inventory.channels[i].hidden)
+            wait_ns = greater_ns(wait_ns, delay_wait_ns(&meter->inventory.channels[i]));
+    }
+    if (wait_ns == 0)
+        return;
+    clock_sleep_ns(greater_ns(time_ns + wait_ns - clock_now_ns(), 0));
+    for (size_t i = 0; i < meter->lane_count; i++) {
+        if (!meter->lanes[i]->slow)
+            lane_request(meter->lanes[i], clock_now_ns());
+    }
+    meter_refresh_slow(meter);
+}
+
 void meter_settle(struct meter *meter, int64_t time_ns)
 {
+    await_delays(meter, time_ns);
     for (int64_t deadline_ns = time_ns + SETTLE_NS;;) {
         int64_t wait_ns = 0;
         for (size_t i = 0; i < meter->lane_count; i++)

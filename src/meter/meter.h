@@ -66,7 +66,7 @@ struct usage meter_usage(const struct snapshot *first, const struct snapshot *se
 /* Reads the slow sensors now, waiting for them only briefly. */
 void meter_refresh_slow(struct meter *meter);
 
-/* Waits briefly until counters that update seldom have shown the time up to `time_ns`. */
+/* Waits briefly until sensors that update seldom or lag have shown the time up to `time_ns`. */
 void meter_settle(struct meter *meter, int64_t time_ns);
 
 /* Adds the full reasons that sensors gave for failing since they were opened. */

@@ -48,6 +48,9 @@ static const struct field channel_fields[] = {
     {"origin", FIELD_TEXT, AT(channel, origin)},
     {"note", FIELD_TEXT, AT(channel, note)},
     {"module", FIELD_TEXT, AT(channel, module)},
+    {"model", FIELD_TEXT, AT(channel, model)},
+    {"driver", FIELD_TEXT, AT(channel, driver)},
+    {"power_way", FIELD_TEXT, AT(channel, power_way)},
     {"component", FIELD_COMPONENT, AT(channel, component)},
     {"stands_for", FIELD_COMPONENT, AT(channel, stands_for)},
     {"part", FIELD_FLAG, AT(channel, part)},
@@ -63,6 +66,34 @@ static const struct field channel_fields[] = {
     {"estimated", FIELD_FLAG, AT(channel, estimated)},
     {"low_factor", FIELD_REAL, AT(channel, low_factor)},
     {"high_factor", FIELD_REAL, AT(channel, high_factor)},
+    {0},
+};
+
+static const struct field profile_fields[] = {
+    {"origin", FIELD_TEXT, AT(sensor_profile, origin)},
+    {"name", FIELD_TEXT, AT(sensor_profile, name)},
+    {"source", FIELD_TEXT, AT(sensor_profile, source)},
+    {"way", FIELD_TEXT, AT(sensor_profile, way)},
+    {"refusal", FIELD_TEXT, AT(sensor_profile, refusal)},
+    {"simulated", FIELD_FLAG, AT(sensor_profile, simulated)},
+    {"period_seconds", FIELD_REAL, AT(sensor_profile, model.period_seconds.value)},
+    {"period_seconds_low", FIELD_REAL, AT(sensor_profile, model.period_seconds.low)},
+    {"period_seconds_high", FIELD_REAL, AT(sensor_profile, model.period_seconds.high)},
+    {"window_seconds", FIELD_REAL, AT(sensor_profile, model.window_seconds.value)},
+    {"window_seconds_low", FIELD_REAL, AT(sensor_profile, model.window_seconds.low)},
+    {"window_seconds_high", FIELD_REAL, AT(sensor_profile, model.window_seconds.high)},
+    {"lag_seconds", FIELD_REAL, AT(sensor_profile, model.lag_seconds.value)},
+    {"lag_seconds_low", FIELD_REAL, AT(sensor_profile, model.lag_seconds.low)},
+    {"lag_seconds_high", FIELD_REAL, AT(sensor_profile, model.lag_seconds.high)},
+    {"tau_seconds", FIELD_REAL, AT(sensor_profile, model.tau_seconds.value)},
+    {"tau_seconds_low", FIELD_REAL, AT(sensor_profile, model.tau_seconds.low)},
+    {"tau_seconds_high", FIELD_REAL, AT(sensor_profile, model.tau_seconds.high)},
+    {"gain", FIELD_REAL, AT(sensor_profile, model.gain.value)},
+    {"gain_low", FIELD_REAL, AT(sensor_profile, model.gain.low)},
+    {"gain_high", FIELD_REAL, AT(sensor_profile, model.gain.high)},
+    {"offset_watts", FIELD_REAL, AT(sensor_profile, model.offset_watts.value)},
+    {"offset_watts_low", FIELD_REAL, AT(sensor_profile, model.offset_watts.low)},
+    {"offset_watts_high", FIELD_REAL, AT(sensor_profile, model.offset_watts.high)},
     {0},
 };
 
@@ -112,6 +143,7 @@ static const struct field *const fields_of[] = {
     [CHUNK_SPAN] = span_fields,
     [CHUNK_CLOCK] = clock_fields,
     [CHUNK_METRIC] = metric_fields,
+    [CHUNK_PROFILE] = profile_fields,
 };
 
 size_t chunk_begin(struct bytes *bytes)

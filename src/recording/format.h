@@ -24,6 +24,7 @@ enum chunk_type {
     CHUNK_CLOCK = 8,
     CHUNK_METRIC = 9,
     CHUNK_METRIC_SAMPLES = 10,
+    CHUNK_PROFILE = 11,
 };
 
 struct chunk_head {

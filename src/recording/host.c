@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "meter/delay.h"
 #include "recording/identity.h"
 
 static size_t find_channel(const struct inventory *inventory, const struct channel *channel)
@@ -155,6 +156,8 @@ bool host_load(struct host *host, const struct recording *recording, size_t firs
         host->cut_short |= !parts[i].clock.last;
     }
     drop_hidden_namesakes(&host->inventory);
+    for (size_t i = 0; i < host->inventory.channel_count; i++)
+        channel_adopt_profile(&host->inventory.channels[i]);
     host->coverage = inventory_choose_total(&host->inventory);
     return true;
 }

@@ -36,6 +36,16 @@ static bool load_channel(struct part *part, size_t series, struct scanner payloa
            is_amount(channel->low_factor) && is_amount(channel->high_factor);
 }
 
+static bool load_profile(struct part *part, size_t series, struct scanner payload)
+{
+    if (series >= part->inventory.channel_count)
+        return false;
+    struct sensor_profile *profile = &part->inventory.channels[series].profile;
+    *profile = (struct sensor_profile){.model = model_unknown()};
+    return record_read(payload, CHUNK_PROFILE, profile) &&
+           (!sensor_profile_is_set(profile) || model_check(&profile->model, &(struct error){0}));
+}
+
 static bool load_metric(struct part *part, size_t series, struct scanner payload)
 {
     struct inventory *inventory = &part->inventory;
@@ -71,6 +81,8 @@ static bool load_chunk(struct part *part, const struct chunk_head *head, struct 
     }
     case CHUNK_CHANNEL:
         return load_channel(part, head->series, payload);
+    case CHUNK_PROFILE:
+        return load_profile(part, head->series, payload);
     case CHUNK_METRIC:
         return load_metric(part, head->series, payload);
     case CHUNK_UNAVAILABLE: {

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "recording/writer.h"
+#include "sensor/profile_choice.h"
 
 /* A kill may cost a second, and the readings that a flush holds are up to 0.1 s old. */
 #define FLUSH_NS (700 * MILLISECOND_NS)
@@ -167,6 +168,7 @@ struct recorder *recorder_start_for_self(struct meter *meter, const struct pool_
     }
     if (file)
         fclose(file);
+    sensor_profiles_attach(meter->inventory.channels, meter->inventory.channel_count);
     struct recorder *recorder = NULL;
     if (count > 0 && !command[count - 1])
         recorder = recorder_start(meter, pool, descriptor, header, command, error);

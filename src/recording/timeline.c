@@ -9,10 +9,22 @@
 struct timeline timeline_open(const struct host *host, const struct channel *channel)
 {
     struct edge start = {host->start_ns, host->start_ns};
-    return (struct timeline){.host = host,
-                             .channel = channel,
-                             .shadow = host_shadow_of(host, channel),
-                             .reached = start};
+    struct delay delay = delay_of(channel);
+    return (struct timeline){
+        .host = host,
+        .channel = channel,
+        .shadow = host_shadow_of(host, channel),
+        .reached = start,
+        .retiming = {delay.shifts ? RETIMING_GUESS : RETIMING_NONE, delay, channel, host->start_ns,
+                     host->end_ns},
+    };
+}
+
+struct timeline timeline_open_bounds(const struct host *host, const struct channel *channel)
+{
+    struct timeline timeline = timeline_open(host, channel);
+    timeline.retiming.kind = RETIMING_BOUNDS;
+    return timeline;
 }
 
 void timeline_close(struct timeline *timeline)
@@ -24,9 +36,9 @@ void timeline_close(struct timeline *timeline)
  * The period of a counter that is slower than its back end knows, or 0. The track would learn it
  * too late for the first steps. Any fault in the file is left for the reading proper to report.
  */
-static int64_t foresee_period_ns(const struct part *part, size_t series)
+static int64_t foresee_period_ns(const struct part *part, size_t series,
+                                 const struct channel *channel)
 {
-    const struct channel *channel = &part->inventory.channels[series];
     struct cursor cursor = part_cursor(part);
     struct scanner payload = {0};
     struct reading reading = {0};
@@ -62,6 +74,19 @@ static int64_t foresee_period_ns(const struct part *part, size_t series)
     return 2 * slow_steps > steps && !channel->may_rest ? longest_ns : 0;
 }
 
+static void start_track(struct timeline *timeline)
+{
+    struct channel *tracked = &timeline->tracked;
+    *tracked = timeline->part->inventory.channels[timeline->series];
+    if (sensor_profile_is_set(&timeline->channel->profile))
+        tracked->period_ns = timeline->channel->period_ns;
+    /* The retiming allows for the window. */
+    if (timeline->retiming.delay.shifts && tracked->count_joules <= 0)
+        tracked->window_ns = 0;
+    track_init(&timeline->track, tracked);
+    timeline->track.pause_ns = foresee_period_ns(timeline->part, timeline->series, tracked);
+}
+
 static bool open_next_part(struct timeline *timeline)
 {
     while (!timeline->part && timeline->next_part < timeline->host->part_count) {
@@ -74,8 +99,7 @@ static bool open_next_part(struct timeline *timeline)
         timeline->cursor = part_cursor(part);
         timeline->payload = (struct scanner){0};
         timeline->latest_ns = 0;
-        track_init(&timeline->track, &part->inventory.channels[timeline->series]);
-        timeline->track.pause_ns = foresee_period_ns(part, timeline->series);
+        start_track(timeline);
     }
     return timeline->part != NULL;
 }
@@ -151,8 +175,8 @@ static void leave_out(struct segment *segment, struct span span)
     segment->tally = rest;
 }
 
-enum chunk_status timeline_next(struct timeline *timeline, struct segment *segment,
-                                struct error *error)
+static enum chunk_status next_as_shown(struct timeline *timeline, struct segment *segment,
+                                       struct error *error)
 {
     struct edge reached = timeline->reached;
     enum chunk_status status = CHUNK_FOUND;
@@ -187,4 +211,23 @@ enum chunk_status timeline_next(struct timeline *timeline, struct segment *segme
     segment->last_watts = timeline->track.watts;
     timeline->reached = segment->end;
     return CHUNK_FOUND;
+}
+
+static __attribute__((noinline)) enum chunk_status
+next_retimed(struct timeline *timeline, struct segment *segment, struct error *error)
+{
+    enum chunk_status status;
+    while ((status = next_as_shown(timeline, segment, error)) == CHUNK_FOUND) {
+        if (retiming_add(&timeline->retiming, segment, timeline->track.interval_ns))
+            return CHUNK_FOUND;
+    }
+    return status == CHUNK_NONE && retiming_finish(&timeline->retiming, segment) ? CHUNK_FOUND
+                                                                                 : status;
+}
+
+enum chunk_status timeline_next(struct timeline *timeline, struct segment *segment,
+                                struct error *error)
+{
+    return timeline->retiming.kind == RETIMING_NONE ? next_as_shown(timeline, segment, error)
+                                                    : next_retimed(timeline, segment, error);
 }

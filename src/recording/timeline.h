@@ -1,9 +1,11 @@
 /*
  * One channel of a host, replayed as segments that adjoin and cover all the host's time. Where
- * several writers read the channel at once, that time counts once.
+ * several writers read the channel at once, that time counts once. With a sensor profile, they lie
+ * where their energy was most likely used.
  */
 #pragma once
 
+#include "meter/retiming.h"
 #include "meter/track.h"
 #include "recording/host.h"
 
@@ -26,9 +28,16 @@ struct timeline {
     bool has_held; /* a segment waits behind the hole that was returned before it */
     struct segment held;
     int64_t staleness_ns;
+
+    struct retiming retiming;
+    struct channel tracked; /* the part's, with what the profile says */
 };
 
 struct timeline timeline_open(const struct host *host, const struct channel *channel);
+
+/* The same for the low and high of a channel whose profile widens them. Its joules mean nothing. */
+struct timeline timeline_open_bounds(const struct host *host, const struct channel *channel);
+
 void timeline_close(struct timeline *timeline);
 
 enum chunk_status timeline_next(struct timeline *timeline, struct segment *segment,

@@ -47,8 +47,12 @@ bool writer_make_room(struct writer *writer, size_t channel_count, size_t metric
 
 void writer_add_inventory(struct writer *writer, const struct inventory *inventory)
 {
-    for (size_t i = 0; i < inventory->channel_count; i++)
+    for (size_t i = 0; i < inventory->channel_count; i++) {
+        const struct sensor_profile *profile = &inventory->channels[i].profile;
         record_write(&writer->chunks, CHUNK_CHANNEL, i, &inventory->channels[i]);
+        if (sensor_profile_is_set(profile) || *profile->refusal)
+            record_write(&writer->chunks, CHUNK_PROFILE, i, profile);
+    }
     for (size_t i = 0; i < inventory->metric_count; i++)
         record_write(&writer->chunks, CHUNK_METRIC, i, &inventory->metrics[i]);
     for (size_t i = 0; i < inventory->unavailable_count; i++)

@@ -40,6 +40,9 @@ bool live_replace(const struct live *live, const struct meter *meter, const stru
 
     struct summary_channel *channels =
         summary_add_host(summary, header->host, &meter->inventory, meter->coverage);
+    /* The live figures owe nothing to a profile. */
+    for (size_t i = 0; channels && i < meter->inventory.channel_count; i++)
+        channels[i].channel.profile = (struct sensor_profile){0};
     for (size_t i = 0; channels && i < live->count; i++) {
         const struct span *span = &live->spans[i].span;
         for (size_t j = 0; j < meter->inventory.channel_count; j++)

@@ -6,12 +6,15 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "report/profile_notes.h"
 #include "report/sweep.h"
+
+#define SMEARS_TO_RESOLVE 2
 
 struct replay {
     struct summary *summary;
     struct host host;
-    struct stream *streams; /* the channels', and then the metrics' */
+    struct stream *streams; /* the channels', the metrics', and then those of bounds */
     size_t stream_count;
     struct metric_stream *metrics;
     struct profile profile;
@@ -24,13 +27,51 @@ static bool open_streams(struct replay *replay, struct span extent)
 {
     const struct host *host = &replay->host;
     size_t count = host->inventory.channel_count + host->metric_count;
-    replay->streams = calloc(count, sizeof *replay->streams);
+    size_t widened = 0;
+    for (size_t i = 0; i < host->inventory.channel_count; i++)
+        widened += delay_of(&host->inventory.channels[i]).widens;
+    replay->streams = calloc(count + widened, sizeof *replay->streams);
     replay->metrics = calloc(host->metric_count + 1, sizeof *replay->metrics);
     bool ok = replay->streams && replay->metrics && profile_init(&replay->profile, host, extent);
     for (; ok && replay->stream_count < count; replay->stream_count++)
         ok = stream_open(&replay->streams[replay->stream_count], &replay->profile,
                          replay->stream_count, replay->metrics, replay->summary->run_count);
+    for (size_t i = 0; ok && i < host->inventory.channel_count; i++) {
+        if (replay->streams[i].timeline.retiming.delay.widens)
+            ok = stream_open_bounds(&replay->streams[replay->stream_count++], &replay->streams[i]);
+    }
     return ok || fail_memory(replay->error);
+}
+
+static struct tally tally_of(const struct stream *stream, size_t span)
+{
+    struct tally tally = stream->tallies[span];
+    if (stream->bounds) {
+        tally.low = lesser(stream->bounds->tallies[span].low, tally.joules);
+        tally.high = greater(stream->bounds->tallies[span].high, tally.joules);
+    }
+    return tally;
+}
+
+static struct account account_of(const struct replay *replay, const struct stream *stream,
+                                 const struct region *region)
+{
+    struct account account = *interpolation_account(&replay->interpolation, region, stream->column);
+    if (!stream->bounds)
+        return account;
+    const struct delay *delay = &stream->timeline.retiming.delay;
+    const struct account *bounds =
+        interpolation_account(&replay->interpolation, region, stream->bounds->column);
+    account.low = lesser(bounds->low, account.joules);
+    account.high = greater(bounds->high, account.joules);
+    /* No bound holds all of a filter's tail. */
+    if (delay->tau_ns > 0)
+        account.doubts |= DOUBT_INTEGRATED;
+    /* Filling a sensor's steps is not enough where each is a blur of many. */
+    double call_ns = (double)account.covered_ns / greater((double)region->calls, 1);
+    if (call_ns < SMEARS_TO_RESOLVE * (double)delay->smear_ns && !account_is_resolved(bounds))
+        account.resolved_ns = 0;
+    return account;
 }
 
 static bool keep_channels(const struct replay *replay)
@@ -43,11 +84,14 @@ static bool keep_channels(const struct replay *replay)
         profile_fill_graph(&replay->profile, i, &channels[i]);
         for (size_t j = 0; j < replay->summary->span_count; j++) {
             bool present = j < host->span_count && host->spans[j].start_ns;
-            struct tally tally = present ? stream->tallies[j] : (struct tally){.gaps = 1};
+            struct tally tally = present ? tally_of(stream, j) : (struct tally){.gaps = 1};
             int64_t length_ns = present ? host->spans[j].end_ns - host->spans[j].start_ns : 0;
             struct usage *usage = &channels[i].spans[j];
             *usage = usage_of(&channels[i].channel, &tally, ns_to_seconds(length_ns),
                               stream->timeline.staleness_ns);
+            sensor_profile_explain(&channels[i].channel, &usage->notes);
+            if (stream->timeline.retiming.delay.tau_ns > 0)
+                usage->figure.interval = INTERVAL_RANGE;
             /* Nothing bounds what was used after the recording broke off. */
             if (host->cut_short && j + 1 >= host->span_count)
                 usage->figure.complete = false;
@@ -88,13 +132,13 @@ static bool keep_regions(const struct replay *replay)
         region->active = false;
         for (size_t j = 0; j < replay->stream_count; j++) {
             const struct stream *stream = &replay->streams[j];
-            const struct account *account =
-                interpolation_account(&replay->interpolation, region, stream->column);
-            if (!account || !stream->swept)
+            if (!stream->swept || stream_is_bounds(stream) ||
+                !interpolation_account(&replay->interpolation, region, stream->column))
                 continue;
+            struct account account = account_of(replay, stream, region);
             if (!(stream->metric
-                      ? metrics_add_share(summary, kept, stream->metric->line.metric, account)
-                      : add_share(kept, stream->timeline.channel, account)))
+                      ? metrics_add_share(summary, kept, stream->metric->line.metric, &account)
+                      : add_share(kept, stream->timeline.channel, &account)))
                 return false;
         }
     }
@@ -111,8 +155,9 @@ static bool replay_host(struct replay *replay, struct span extent)
     if (observer->on_host &&
         !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
         return false;
-    if (!open_streams(replay, extent) || !sweep_host(host, replay->streams, &replay->interpolation,
-                                                     replay->summary, observer, replay->error))
+    if (!open_streams(replay, extent) ||
+        !sweep_host(host, replay->streams, replay->stream_count, &replay->interpolation,
+                    replay->summary, observer, replay->error))
         return false;
     /* The host's time reaches from its first writer's start to its last one's end. */
     for (size_t i = 0; i < host->span_count; i++) {

@@ -1,8 +1,7 @@
 /* A channel's timeline as users get it: cut to the spans, with the energy of the summary. */
 #pragma once
 
-#include "meter/track.h"
-#include "recording/format.h"
+#include "recording/timeline.h"
 
 /* What one channel shows between two of its updates, as far as that lies in a span. */
 struct step {
@@ -19,9 +18,10 @@ struct step {
 };
 
 /* Whether a step of this channel counts in full in the span in which it was seen. */
-static inline bool channel_is_prompt(const struct channel *channel)
+static inline bool timeline_is_prompt(const struct timeline *timeline)
 {
-    return channel->period_ns < COARSE_PERIOD_NS;
+    return timeline->channel->period_ns < COARSE_PERIOD_NS &&
+           timeline->retiming.kind == RETIMING_NONE;
 }
 
 /* Fills all but `channel`. Returns false if the segment has nothing in the span. */

@@ -30,6 +30,19 @@ bool stream_open(struct stream *stream, struct profile *profile, size_t number,
     return stream->tallies != NULL;
 }
 
+bool stream_open_bounds(struct stream *bounds, struct stream *stream)
+{
+    const struct host *host = stream->timeline.host;
+    *bounds = (struct stream){
+        .swept = stream->swept,
+        .batch_size = stream->batch_size,
+        .timeline = timeline_open_bounds(host, stream->timeline.channel),
+        .tallies = calloc(host->span_count, sizeof *bounds->tallies),
+    };
+    stream->bounds = bounds;
+    return bounds->tallies != NULL;
+}
+
 void stream_close(struct stream *stream)
 {
     if (stream->metric)
@@ -49,7 +62,7 @@ static void add_step(const struct segment *segment, const struct span *span, boo
 static void cut_to_spans(struct stream *stream, const struct segment *segment, struct batch *batch)
 {
     const struct host *host = stream->timeline.host;
-    bool prompt = channel_is_prompt(stream->timeline.channel);
+    bool prompt = timeline_is_prompt(&stream->timeline);
     while (stream->first_span + 1 < host->span_count &&
            host->spans[stream->first_span].end_ns < segment->start.earliest_ns)
         stream->first_span++;
@@ -77,7 +90,8 @@ static enum chunk_status fill_from_channel(struct stream *stream, struct batch *
         } else {
             cut_to_spans(stream, &segment, batch);
         }
-        profile_add(stream->profile, stream->number, &segment);
+        if (stream->profile)
+            profile_add(stream->profile, stream->number, &segment);
         slice_set(&batch->slices[batch->count++], stream->column, &segment, max_watts);
     }
     return CHUNK_FOUND;

@@ -29,11 +29,22 @@ struct stream {
     bool wants_steps;
     struct tally *tallies; /* for each span */
     size_t first_span;     /* that the next segment can reach */
+
+    struct stream *bounds; /* that gives this one's low and high, or NULL */
 };
 
 /* `metrics` has room for all of the host's. The caller closes the stream on failure too. */
 bool stream_open(struct stream *stream, struct profile *profile, size_t number,
                  struct metric_stream *metrics, size_t run_count);
+
+/* Opens a second stream of a channel whose sensor profile widens its bounds. */
+bool stream_open_bounds(struct stream *bounds, struct stream *stream);
+
+static inline bool stream_is_bounds(const struct stream *stream)
+{
+    return stream->timeline.retiming.kind == RETIMING_BOUNDS;
+}
+
 void stream_close(struct stream *stream);
 
 void stream_fill(struct stream *stream, struct batch *batch);

@@ -154,11 +154,10 @@ static bool sweep_runs(struct sweep *sweep, const struct host *host)
     return ok && advance_to(sweep, INT64_MAX);
 }
 
-bool sweep_host(const struct host *host, struct stream *streams,
+bool sweep_host(const struct host *host, struct stream *streams, size_t count,
                 struct interpolation *interpolation, const struct summary *summary,
                 const struct observer *observer, struct error *error)
 {
-    size_t count = host->inventory.channel_count + host->metric_count;
     struct sweep sweep = {
         summary,
         interpolation,
@@ -170,7 +169,7 @@ bool sweep_host(const struct host *host, struct stream *streams,
         .ending = calloc(count, sizeof(struct slice *)),
     };
     for (size_t i = 0; i < count; i++) {
-        streams[i].wants_steps = observer->on_step != NULL;
+        streams[i].wants_steps = observer->on_step != NULL && !stream_is_bounds(&streams[i]);
         if (streams[i].swept)
             streams[i].column = interpolation->channel_count++;
     }

@@ -71,6 +71,7 @@ struct sensor_profile {
     char way[WAY_MAX];           /* that was rated: counter, power, instant, average or usage */
     bool simulated;
     struct sensor_model model;
+    char refusal[512]; /* why the device's saved profile is not used, if it has one */
 };
 
 static inline bool sensor_profile_is_set(const struct sensor_profile *profile)

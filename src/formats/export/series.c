@@ -93,7 +93,7 @@ static bool cut_segment(struct series *series, const struct span *run, struct se
 {
     const struct segment *segment = &series->segment;
     struct step step;
-    if (!step_of(segment, run, channel_is_prompt(series->timeline.channel), &step))
+    if (!step_of(segment, run, timeline_is_prompt(&series->timeline), &step))
         return false;
     if (isnan(series->channel->spans[run->number].figure.joules))
         step.joules = NAN;

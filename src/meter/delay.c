@@ -1,0 +1,100 @@
+#include "meter/delay.h"
+
+#include "base/number.h"
+#include "meter/track.h"
+
+#define LONGEST_WAIT_NS (2 * SECOND_NS)
+/* A window within this share of a period of a whole number of periods is taken to be that. */
+#define WINDOW_TOLERANCE 0.1
+
+static struct parameter known_or(struct parameter parameter, double seconds)
+{
+    return isnan(parameter.value) ? (struct parameter){seconds, seconds, seconds} : parameter;
+}
+
+static int64_t to_ns(double seconds)
+{
+    return nearest(seconds * 1e9);
+}
+
+/* Unless a window is a whole number of periods, some moments lie in more windows than others. */
+static void weigh(const struct sensor_model *model, struct delay *delay)
+{
+    double period = model->period_seconds.value;
+    struct parameter window = model->window_seconds;
+    delay->low_factor = delay->high_factor = 1;
+    if (isnan(period) || isnan(window.value))
+        return;
+    double least = window.low / period;
+    double most = window.high / period;
+    double whole = (double)(int64_t)(most + WINDOW_TOLERANCE);
+    if (model_unobserved_share(model) > 0) {
+        delay->low_factor = least;
+        delay->high_factor = most;
+        delay->unobserved_share = 1 - least;
+    } else if (whole >= 1 && least > whole + WINDOW_TOLERANCE) {
+        delay->low_factor = least / (whole + 1);
+        delay->high_factor = most / whole;
+    }
+}
+
+/*
+ * A counter's step is the period before its update, and a longer window reaches further back. A
+ * power reading stays up for a period after its update, and is integrated over that time.
+ */
+struct delay delay_of(const struct channel *channel)
+{
+    struct delay delay = {0};
+    if (!sensor_profile_is_set(&channel->profile))
+        return delay;
+    const struct sensor_model *model = &channel->profile.model;
+    bool counter = channel->count_joules > 0;
+    struct parameter period = known_or(model->period_seconds, ns_to_seconds(channel->period_ns));
+    struct parameter window =
+        known_or(model->window_seconds, counter ? period.value : ns_to_seconds(channel->window_ns));
+    struct parameter lag = known_or(model->lag_seconds, 0);
+    struct parameter tau = known_or(model->tau_seconds, 0);
+    weigh(model, &delay);
+
+    double excess = greater(window.high - period.value, 0);
+    bool lags = lag.low > 0 || lag.high < 0;
+    bool long_window = window.low > (1 + WINDOW_TOLERANCE) * period.value;
+    delay.shifts = !counter || lags || long_window || tau.value > 0 || delay.unobserved_share > 0;
+    if (delay.shifts && counter)
+        delay.shift_ns = to_ns(lag.value + (window.value - period.value) / 2 + tau.value);
+    if (!counter) {
+        delay.shift_ns = to_ns(lag.value + (window.value + period.value) / 2);
+        delay.undo_seconds = tau.value;
+    }
+    delay.least_ns = to_ns(lag.low);
+    delay.most_ns = to_ns(lag.high + excess + (counter ? 0 : period.high));
+    delay.tau_ns = to_ns(tau.high);
+    delay.widens = delay.shifts || delay.least_ns || delay.most_ns || delay.tau_ns;
+    double smear = greater(window.value, tau.value);
+    if (smear > (1 + WINDOW_TOLERANCE) * period.value)
+        delay.smear_ns = to_ns(smear);
+    return delay;
+}
+
+void channel_adopt_profile(struct channel *channel)
+{
+    const struct sensor_model *model = &channel->profile.model;
+    if (!sensor_profile_is_set(&channel->profile))
+        return;
+    if (!isnan(model->period_seconds.value))
+        channel->period_ns = to_ns(model->period_seconds.value);
+    if (!isnan(model->window_seconds.value) && channel->count_joules <= 0)
+        channel->window_ns = to_ns(model->window_seconds.value);
+}
+
+int64_t delay_wait_ns(const struct channel *channel)
+{
+    if (!sensor_profile_is_set(&channel->profile))
+        return 0;
+    double declared = ns_to_seconds(channel->period_ns);
+    int64_t period_ns = to_ns(known_or(channel->profile.model.period_seconds, declared).high);
+    struct delay delay = delay_of(channel);
+    if (!delay.shifts && period_ns < COARSE_PERIOD_NS)
+        return 0;
+    return lesser_ns(greater_ns(delay.most_ns, 0) + period_ns + period_ns / 8, LONGEST_WAIT_NS);
+}

@@ -1,0 +1,32 @@
+/* What a channel's profile says of when the energy that it shows was used. */
+#pragma once
+
+#include "sensor/channel.h"
+
+struct delay {
+    bool shifts; /* the best guess differs from the time that the readings have */
+    bool widens; /* the bounds do */
+
+    int64_t shift_ns;    /* the best guess */
+    double undo_seconds; /* the time constant of a filter that the best guess takes out */
+
+    /* The energy shown up to a time is what was used up to a moment this much earlier. */
+    int64_t least_ns;
+    int64_t most_ns;
+    int64_t tau_ns; /* a filter's, whose tail `most_ns` leaves out */
+
+    int64_t smear_ns; /* over which one moment is spread, if that is more than a period; or 0 */
+
+    /* What was used lies between these multiples of what is shown, and what went unobserved. */
+    double low_factor;
+    double high_factor;
+    double unobserved_share;
+};
+
+struct delay delay_of(const struct channel *channel);
+
+/* How long to go on reading after a time, for the channel to show all up to it. */
+int64_t delay_wait_ns(const struct channel *channel);
+
+/* Lets the profile's period and window replace those that the back end declared. */
+void channel_adopt_profile(struct channel *channel);

@@ -1,0 +1,164 @@
+#include "meter/retiming.h"
+
+#include "base/clock.h"
+
+/* Under 1% of a filter's response comes later. */
+#define TIME_CONSTANTS 5
+
+/* A counter's update lies midway between the poll that saw it and the one before. */
+static int64_t guess_ns(const struct retiming *retiming, struct edge edge, int64_t interval_ns)
+{
+    int64_t unsure_ns = edge.ns - edge.earliest_ns;
+    if (interval_ns > 0)
+        unsure_ns = lesser_ns(unsure_ns, interval_ns);
+    bool counter = retiming->channel->count_joules > 0;
+    return edge.ns - retiming->delay.shift_ns - (counter ? unsure_ns / 2 : 0);
+}
+
+/* The energy that a first-order filter holds back is its time constant times its reading. */
+static void undo_filter(struct retiming *retiming, struct segment *segment)
+{
+    struct tally *tally = &segment->tally;
+    double before = retiming->reading_watts;
+    retiming->reading_watts = tally->gaps ? NAN : segment->last_watts;
+    double more_joules = retiming->delay.undo_seconds * (retiming->reading_watts - before);
+    if (isnan(more_joules))
+        return;
+    /* Noise must not make a step negative, nor add energy by being cut off. */
+    double joules = tally->joules + more_joules - retiming->owed_joules;
+    retiming->owed_joules = greater(-joules, 0);
+    tally->joules = greater(joules, 0);
+}
+
+static void add_to_guess(struct retiming *retiming, struct segment *segment, int64_t interval_ns)
+{
+    struct tally *tally = &segment->tally;
+    int64_t shown_ns = segment->end.ns - segment->start.ns;
+    int64_t start_ns = retiming->reached.ns;
+    if (!retiming->started) {
+        start_ns = guess_ns(retiming, segment->start, interval_ns);
+        retiming->watts = retiming->reading_watts = NAN;
+    }
+    int64_t end_ns = greater_ns(guess_ns(retiming, segment->end, interval_ns), start_ns);
+    /* With a negative lag, nothing shows the first moments, and the first power stands in. */
+    if (!retiming->started && start_ns > retiming->start_ns) {
+        if (end_ns > start_ns)
+            tally->joules *= (double)(end_ns - retiming->start_ns) / (double)(end_ns - start_ns);
+        start_ns = retiming->start_ns;
+    }
+    if (tally->gaps)
+        retiming->watts = NAN;
+    else if (tally->updates && end_ns > start_ns)
+        retiming->watts = tally->joules / ns_to_seconds(end_ns - start_ns);
+    if (retiming->delay.undo_seconds > 0)
+        undo_filter(retiming, segment);
+    if (shown_ns > 0) {
+        double stretch = (double)(end_ns - start_ns) / (double)shown_ns;
+        tally->unobserved_seconds *= stretch;
+        tally->integrated_seconds *= stretch;
+    }
+    tally->low = lesser(tally->low, tally->joules);
+    tally->high = greater(tally->high, tally->joules);
+    segment->start = (struct edge){start_ns, start_ns};
+    segment->end = retiming->reached = (struct edge){end_ns, end_ns};
+}
+
+static bool finish_guess(const struct retiming *retiming, struct segment *segment)
+{
+    if (retiming->reached.ns >= retiming->end_ns)
+        return false;
+    struct edge end = {retiming->end_ns, retiming->end_ns};
+    *segment = segment_gap(retiming->reached, end, retiming->channel->max_watts);
+    segment->last_watts = retiming->watts;
+    if (!isnan(retiming->watts))
+        segment->tally = (struct tally){
+            .joules = retiming->watts * segment->tally.unobserved_seconds,
+            .high = segment->tally.high,
+        };
+    return true;
+}
+
+static struct edge widened(const struct delay *delay, struct edge edge)
+{
+    return (struct edge){edge.earliest_ns - delay->most_ns - TIME_CONSTANTS * delay->tau_ns,
+                         edge.ns - delay->least_ns};
+}
+
+static void release(struct retiming *retiming, struct edge end, struct segment *segment)
+{
+    const struct tally *held = &retiming->held;
+    *segment = (struct segment){
+        .start = retiming->reached,
+        .end = end,
+        .max_watts = retiming->channel->max_watts,
+        .tally = {.joules = held->low, .low = held->low, .high = held->high},
+    };
+    segment->tally.updates = held->updates;
+    segment->tally.gaps = held->gaps;
+    retiming->reached = end;
+    retiming->held = (struct tally){0};
+}
+
+static bool add_to_bounds(struct retiming *retiming, struct segment *segment)
+{
+    const struct delay *delay = &retiming->delay;
+    double max_watts = retiming->channel->max_watts;
+    struct tally *held = &retiming->held;
+    if (!retiming->started) {
+        struct edge start = widened(delay, segment->start);
+        retiming->reached = start;
+        if (start.ns > retiming->start_ns) {
+            held->high = max_watts * ns_to_seconds(start.ns - retiming->start_ns);
+            retiming->reached.ns = retiming->start_ns;
+            retiming->reached.earliest_ns = lesser_ns(start.earliest_ns, retiming->start_ns);
+        }
+        held->high += delay->unobserved_share * max_watts *
+                      ns_to_seconds(segment->start.ns - segment->start.earliest_ns);
+    }
+    double unobserved_joules =
+        delay->unobserved_share * max_watts * ns_to_seconds(segment->end.ns - segment->start.ns);
+    held->low += delay->low_factor * segment->tally.low;
+    held->high += delay->high_factor * segment->tally.high + unobserved_joules;
+    held->updates += segment->tally.updates;
+    held->gaps += segment->tally.gaps;
+    struct edge end = widened(delay, segment->end);
+    if (end.earliest_ns < retiming->reached.ns)
+        return false;
+    release(retiming, end, segment);
+    return true;
+}
+
+static bool finish_bounds(struct retiming *retiming, struct segment *segment)
+{
+    const struct delay *delay = &retiming->delay;
+    struct edge last = widened(delay, retiming->shown);
+    if (retiming->reached.earliest_ns >= retiming->end_ns)
+        return false;
+    int64_t unshown_ns = retiming->end_ns - (retiming->shown.earliest_ns - delay->most_ns);
+    retiming->held.high +=
+        retiming->channel->max_watts * ns_to_seconds(greater_ns(unshown_ns, 0) + delay->tau_ns);
+    int64_t end_ns = greater_ns(retiming->end_ns, last.ns);
+    release(retiming, (struct edge){end_ns, end_ns}, segment);
+    return true;
+}
+
+bool retiming_add(struct retiming *retiming, struct segment *segment, int64_t interval_ns)
+{
+    bool ready = true;
+    retiming->shown = segment->end;
+    if (retiming->kind == RETIMING_GUESS)
+        add_to_guess(retiming, segment, interval_ns);
+    else
+        ready = add_to_bounds(retiming, segment);
+    retiming->started = true;
+    return ready;
+}
+
+bool retiming_finish(struct retiming *retiming, struct segment *segment)
+{
+    if (retiming->finished || !retiming->started)
+        return false;
+    retiming->finished = true;
+    return retiming->kind == RETIMING_GUESS ? finish_guess(retiming, segment)
+                                            : finish_bounds(retiming, segment);
+}
