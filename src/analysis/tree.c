@@ -132,8 +132,10 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
         tree->on_entry(tree->context, &visit);
     }
     region->calls += event->kind == EVENT_BEGIN;
-    if (region->inside++ == 0)
+    if (region->inside++ == 0) {
         region->entered_ns = event->time_ns;
+        region->stretches++;
+    }
     if (region->active)
         return;
     struct region **slot = ARRAY_ADD(tree->active, tree->active_count);

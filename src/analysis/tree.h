@@ -40,6 +40,7 @@ struct region {
     size_t inside; /* threads */
     int64_t entered_ns;
     int64_t covered_ns; /* the time in which any thread was inside, up to `entered_ns` */
+    uint64_t stretches; /* that make up that time */
     bool active;        /* it is in the tree's list of those */
 };
 

@@ -68,8 +68,8 @@ struct delay delay_of(const struct channel *channel)
     }
     delay.least_ns = to_ns(lag.low);
     delay.most_ns = to_ns(lag.high + excess + (counter ? 0 : period.high));
-    delay.tau_ns = to_ns(tau.high);
-    delay.widens = delay.shifts || delay.least_ns || delay.most_ns || delay.tau_ns;
+    delay.held_joules = tau.high * channel->max_watts;
+    delay.widens = delay.shifts || delay.least_ns || delay.most_ns || tau.high > 0;
     double smear = greater(window.value, tau.value);
     if (smear > (1 + WINDOW_TOLERANCE) * period.value)
         delay.smear_ns = to_ns(smear);

@@ -13,7 +13,7 @@ struct delay {
     /* The energy shown up to a time is what was used up to a moment this much earlier. */
     int64_t least_ns;
     int64_t most_ns;
-    int64_t tau_ns; /* a filter's, whose tail `most_ns` leaves out */
+    double held_joules; /* apart from that, the most that a filter can be holding back */
 
     int64_t smear_ns; /* over which one moment is spread, if that is more than a period; or 0 */
 

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 
-/* Under 1% of a filter's response comes later. */
-#define TIME_CONSTANTS 5
-
 /* A counter's update lies midway between the poll that saw it and the one before. */
 static int64_t guess_ns(const struct retiming *retiming, struct edge edge, int64_t interval_ns)
 {
@@ -80,8 +77,7 @@ static bool finish_guess(const struct retiming *retiming, struct segment *segmen
 
 static struct edge widened(const struct delay *delay, struct edge edge)
 {
-    return (struct edge){edge.earliest_ns - delay->most_ns - TIME_CONSTANTS * delay->tau_ns,
-                         edge.ns - delay->least_ns};
+    return (struct edge){edge.earliest_ns - delay->most_ns, edge.ns - delay->least_ns};
 }
 
 static void release(struct retiming *retiming, struct edge end, struct segment *segment)
@@ -122,7 +118,7 @@ static bool add_to_bounds(struct retiming *retiming, struct segment *segment)
     held->updates += segment->tally.updates;
     held->gaps += segment->tally.gaps;
     struct edge end = widened(delay, segment->end);
-    if (end.earliest_ns < retiming->reached.ns)
+    if (end.earliest_ns < retiming->reached.ns || end.ns - retiming->reached.ns < delay->smear_ns)
         return false;
     release(retiming, end, segment);
     return true;
@@ -135,8 +131,7 @@ static bool finish_bounds(struct retiming *retiming, struct segment *segment)
     if (retiming->reached.earliest_ns >= retiming->end_ns)
         return false;
     int64_t unshown_ns = retiming->end_ns - (retiming->shown.earliest_ns - delay->most_ns);
-    retiming->held.high +=
-        retiming->channel->max_watts * ns_to_seconds(greater_ns(unshown_ns, 0) + delay->tau_ns);
+    retiming->held.high += retiming->channel->max_watts * ns_to_seconds(greater_ns(unshown_ns, 0));
     int64_t end_ns = greater_ns(retiming->end_ns, last.ns);
     release(retiming, (struct edge){end_ns, end_ns}, segment);
     return true;

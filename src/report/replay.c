@@ -43,13 +43,25 @@ static bool open_streams(struct replay *replay, struct span extent)
     return ok || fail_memory(replay->error);
 }
 
-static struct tally tally_of(const struct stream *stream, size_t span)
+/* At each end of a stretch of time, a filter holds back anything from nothing to its most. */
+static void allow_for_filter(const struct stream *stream, uint64_t stretches, int64_t length_ns,
+                             double *low, double *high)
 {
-    struct tally tally = stream->tallies[span];
-    if (stream->bounds) {
-        tally.low = lesser(stream->bounds->tallies[span].low, tally.joules);
-        tally.high = greater(stream->bounds->tallies[span].high, tally.joules);
-    }
+    double held_joules = (double)stretches * stream->timeline.retiming.delay.held_joules;
+    double most_joules = stream->timeline.channel->max_watts * ns_to_seconds(length_ns);
+    *low = greater(*low - held_joules, 0);
+    *high = lesser(*high + held_joules, most_joules);
+}
+
+static struct tally tally_of(const struct stream *stream, const struct span *span)
+{
+    struct tally tally = stream->tallies[span->number];
+    if (!stream->bounds)
+        return tally;
+    struct tally bounds = stream->bounds->tallies[span->number];
+    allow_for_filter(stream, 1, span->end_ns - span->start_ns, &bounds.low, &bounds.high);
+    tally.low = lesser(bounds.low, tally.joules);
+    tally.high = greater(bounds.high, tally.joules);
     return tally;
 }
 
@@ -59,17 +71,16 @@ static struct account account_of(const struct replay *replay, const struct strea
     struct account account = *interpolation_account(&replay->interpolation, region, stream->column);
     if (!stream->bounds)
         return account;
-    const struct delay *delay = &stream->timeline.retiming.delay;
-    const struct account *bounds =
-        interpolation_account(&replay->interpolation, region, stream->bounds->column);
-    account.low = lesser(bounds->low, account.joules);
-    account.high = greater(bounds->high, account.joules);
-    /* No bound holds all of a filter's tail. */
-    if (delay->tau_ns > 0)
-        account.doubts |= DOUBT_INTEGRATED;
+    struct account bounds =
+        *interpolation_account(&replay->interpolation, region, stream->bounds->column);
+    allow_for_filter(stream, region->stretches, region->covered_ns, &bounds.low, &bounds.high);
+    account.low = lesser(bounds.low, account.joules);
+    account.high = greater(bounds.high, account.joules);
     /* Filling a sensor's steps is not enough where each is a blur of many. */
-    double call_ns = (double)account.covered_ns / greater((double)region->calls, 1);
-    if (call_ns < SMEARS_TO_RESOLVE * (double)delay->smear_ns && !account_is_resolved(bounds))
+    double blurred_ns =
+        (double)region->stretches * (double)stream->timeline.retiming.delay.smear_ns;
+    if ((double)region->covered_ns < SMEARS_TO_RESOLVE * blurred_ns &&
+        !account_is_resolved(&bounds))
         account.resolved_ns = 0;
     return account;
 }
@@ -84,14 +95,13 @@ static bool keep_channels(const struct replay *replay)
         profile_fill_graph(&replay->profile, i, &channels[i]);
         for (size_t j = 0; j < replay->summary->span_count; j++) {
             bool present = j < host->span_count && host->spans[j].start_ns;
-            struct tally tally = present ? tally_of(stream, j) : (struct tally){.gaps = 1};
+            struct tally tally =
+                present ? tally_of(stream, &host->spans[j]) : (struct tally){.gaps = 1};
             int64_t length_ns = present ? host->spans[j].end_ns - host->spans[j].start_ns : 0;
             struct usage *usage = &channels[i].spans[j];
             *usage = usage_of(&channels[i].channel, &tally, ns_to_seconds(length_ns),
                               stream->timeline.staleness_ns);
             sensor_profile_explain(&channels[i].channel, &usage->notes);
-            if (stream->timeline.retiming.delay.tau_ns > 0)
-                usage->figure.interval = INTERVAL_RANGE;
             /* Nothing bounds what was used after the recording broke off. */
             if (host->cut_short && j + 1 >= host->span_count)
                 usage->figure.complete = false;
@@ -128,8 +138,6 @@ static bool keep_regions(const struct replay *replay)
         struct region *region = summary->tree.regions[i];
         struct summary_region *kept = &summary->regions[i];
         kept->seconds = greater(kept->seconds, ns_to_seconds(region->covered_ns));
-        region->covered_ns = 0;
-        region->active = false;
         for (size_t j = 0; j < replay->stream_count; j++) {
             const struct stream *stream = &replay->streams[j];
             if (!stream->swept || stream_is_bounds(stream) ||
@@ -141,6 +149,9 @@ static bool keep_regions(const struct replay *replay)
                       : add_share(kept, stream->timeline.channel, &account)))
                 return false;
         }
+        region->covered_ns = 0;
+        region->stretches = 0;
+        region->active = false;
     }
     summary->tree.active_count = 0;
     return !summary->tree.out_of_memory;
