@@ -72,9 +72,10 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "  -h, --help            show this help\n"
 
 #define HELP_PROFILE                                                                               \
-    "      --sensor-profile [CHANNEL=]NAME\n"                                                      \
+    "      --sensor-profile PROFILE\n"                                                             \
     "                        allow for a sensor's window and lag by a profile of joules\n"         \
-    "                        assess --save=NAME, a shipped one such as a100, or none\n"
+    "                        assess --save=NAME, a shipped one such as a100, or none;\n"           \
+    "                        CHANNEL=NAME is for one channel; may be repeated\n"
 
 #define HELP_DERIVED                                                                               \
     "      --work AMOUNT     the work of one run, with its unit, such as 2.5e12flop\n"             \
