@@ -72,7 +72,9 @@ static enum fit fit_of(const struct choice *choice, const struct profile_entry *
         return FIT_NONE;
     if (strcmp(entry->channel, channel->name) == 0)
         return FIT_NAME;
-    if (!channel->part && strcmp(entry->component, component_name(channel->component)) == 0)
+    /* A log's column that repeats the total counts as a part too. */
+    bool whole = !channel->part || strstr(channel->name, SMI_POWER_FIELD);
+    if (whole && strcmp(entry->component, component_name(channel->component)) == 0)
         return FIT_COMPONENT;
     bool unplaced = channel->component == COMPONENT_METER || entry->profile.simulated;
     return roster->count == 1 && unplaced ? FIT_ONLY_CHANNEL : FIT_NONE;

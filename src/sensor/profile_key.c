@@ -68,8 +68,7 @@ const char *channel_way(const struct channel *channel)
         return "counter";
     if (*channel->power_way)
         return channel->power_way;
-    /* A log's channels are named after nvidia-smi's fields. */
-    const char *field = strstr(channel->name, "power.draw");
+    const char *field = strstr(channel->name, SMI_POWER_FIELD);
     if (!field)
         return "power";
     if (strstr(field, ".instant"))

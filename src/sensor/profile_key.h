@@ -3,6 +3,9 @@
 
 #include "sensor/profile_file.h"
 
+/* The channels of an nvidia-smi log are named after this field and those below it. */
+#define SMI_POWER_FIELD "power.draw"
+
 /* Sets `model` and `driver` where the back end did not. */
 void channels_identify(struct channel *channels, size_t count);
 
