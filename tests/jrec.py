@@ -4,7 +4,7 @@ import struct
 import zlib
 
 HEADER, ARGUMENT, CHANNEL, UNAVAILABLE, SAMPLES, EVENTS, SPAN, CLOCK = range(1, 9)
-METRIC, METRIC_SAMPLES = 9, 10
+METRIC, METRIC_SAMPLES, PROFILE = 9, 10, 11
 BEGIN, END, MARK, DEFINE_NAME, SWITCH_THREAD = 1, 2, 3, 16, 17
 FILE_HEAD = b"JOULESRC" + struct.pack("<I", 1)
 
@@ -42,13 +42,13 @@ def record(kind, series=0, **fields):
     return chunk(kind, payload, series)
 
 
-def samples(series, readings, interval_ns):
-    """From (time_ns, count) pairs."""
-    with_count, with_interval = 1, 16
+def samples(series, readings, interval_ns, power=False):
+    """From (time_ns, count) pairs, or (time_ns, microwatts)."""
+    with_value, with_interval = 2 if power else 1, 16
     payload, last_ns, last_count = bytearray(), 0, 0
     for time_ns, count in readings:
         first = not payload
-        payload += unsigned(with_count | with_interval * first)
+        payload += unsigned(with_value | with_interval * first)
         payload += unsigned(time_ns - last_ns) + signed(count - last_count)
         payload += unsigned(interval_ns) if first else b""
         last_ns, last_count = time_ns, count

@@ -1,0 +1,2 @@
+add_executable(save_profile save_profile.c)
+target_link_libraries(save_profile PRIVATE joules_core)
