@@ -1,7 +1,5 @@
 #include "analysis/sensor/doubt.h"
 
-#include <stdlib.h>
-
 #include "base/number.h"
 
 #define BLOCKS 24
@@ -88,12 +86,10 @@ static double count_caught(const struct trials *trials, const struct trial *best
     return caught;
 }
 
-bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *best, int unknown)
+struct doubt doubt_of(struct trials *trials, const struct trial *best, int unknown)
 {
     size_t count = trials->updates.count;
-    double *columns = calloc(UNKNOWNS * count, sizeof *columns);
-    if (!columns)
-        return false;
+    double *columns = trials->columns;
     size_t last = 0;
     for (int other = UNKNOWNS - 1; other >= 0; other--) {
         if (other == unknown || (other < TERMS && !(best->free_terms & 1U << other)))
@@ -103,14 +99,14 @@ bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *be
     }
     double *own = columns + last * count;
     find_slopes(own, trials, best, unknown);
-    doubt->support = count_caught(trials, best, own);
+    struct doubt doubt;
+    doubt.support = count_caught(trials, best, own);
     double length = orthogonalise(columns, last, count);
     trial_of(trials, best->shape, 0);
-    doubt->variance = greater(best->cost / (double)(count - last - 1),
+    doubt.variance = greater(best->cost / (double)(count - last - 1),
                               block_variance(trials, best, columns, last));
-    doubt->margin = length > 0 ? SPREAD * sqrt(doubt->variance) / length : INFINITY;
-    free(columns);
-    return true;
+    doubt.margin = length > 0 ? SPREAD * sqrt(doubt.variance) / length : INFINITY;
+    return doubt;
 }
 
 /* How much worse the best fit is with the term moved, where 1 is the edge of the interval. */

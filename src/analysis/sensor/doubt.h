@@ -3,13 +3,6 @@
 
 #include "analysis/sensor/trial.h"
 
-/* A shape's terms are followed by these. */
-enum {
-    GAIN = TERMS,
-    OFFSET,
-    UNKNOWNS
-};
-
 /* Of one unknown, with the others free to make up for it. */
 struct doubt {
     double variance; /* of the errors that bear on it, allowing for those that come in runs */
@@ -17,8 +10,7 @@ struct doubt {
     double support;  /* for a window or a time constant, how many updates it rests on */
 };
 
-/* Returns false if memory ran out. */
-bool doubt_of(struct doubt *doubt, struct trials *trials, const struct trial *best, int unknown);
+struct doubt doubt_of(struct trials *trials, const struct trial *best, int unknown);
 
 /* The term with its 95% interval: as far as it can move before the fit is clearly worse. */
 struct estimate doubt_interval(const struct doubt *doubt, struct trials *trials,

@@ -115,18 +115,24 @@ static struct trial with_both(struct trials *trials, struct trial start)
     return trial_refine(trials, trial_refine(trials, start, step), step / 4);
 }
 
+/* What a plainer fit costs beyond this one, in variances of the errors at the edges. */
+static double lead(struct trials *trials, const struct trial *trial, double plainer_cost)
+{
+    return (plainer_cost - trial->cost) / doubt_of(trials, trial, LAG).variance;
+}
+
 static struct contest hold_contest(struct trials *trials, double own_window)
 {
     struct trial boxcar = search(trials, BOXCAR, own_window);
     struct trial lowpass = search(trials, LOWPASS, own_window);
-    double clearly = CLEARLY / (double)trials->updates.count;
     /* A window is the plainer account, so it wins a tie. */
-    bool smooth = lowpass.cost < boxcar.cost / (1 + clearly);
+    bool smooth = lead(trials, &lowpass, boxcar.cost) > CLEARLY;
     struct contest contest = {smooth ? lowpass : boxcar, smooth ? boxcar.cost : lowpass.cost};
     struct trial both = better(with_both(trials, boxcar), with_both(trials, lowpass));
-    contest.fuller_lag =
-        both.cost < contest.best.cost / (1 + clearly / 4) ? both.shape.terms[LAG] : NAN;
-    if (both.cost < contest.best.cost / (1.1 + clearly))
+    double gained = lead(trials, &both, contest.best.cost);
+    contest.fuller_lag = gained > CLEARLY / 4.0 ? both.shape.terms[LAG] : NAN;
+    /* No real sensor is exactly either, so a second term must also explain a good part. */
+    if (gained > CLEARLY && both.cost < contest.best.cost / 1.1)
         contest = (struct contest){both, INFINITY, NAN};
     struct trial rival = find_rival(trials, &contest.best);
     contest.rival_cost = greater(rival.cost, contest.best.cost);
@@ -163,17 +169,15 @@ static enum filter name_filter(const struct fit *fit, const struct fit_request *
     return estimate_is_known(*window) && !tie ? FILTER_MOVING_AVERAGE : FILTER_UNKNOWN;
 }
 
-static bool find_intervals(struct fit *fit, struct trials *trials, const struct contest *contest)
+static void find_intervals(struct fit *fit, struct trials *trials, const struct contest *contest)
 {
     const struct trial *best = &contest->best;
     fit->terms[WINDOW] = estimate_around(best->shape.terms[WINDOW], 0);
     fit->terms[TAU] = estimate_unknown("no exponential filter shows");
     for (enum term term = 0; term < TERMS; term++) {
-        struct doubt doubt;
         if (!(best->free_terms & 1U << term))
             continue;
-        if (!doubt_of(&doubt, trials, best, (int)term))
-            return false;
+        struct doubt doubt = doubt_of(trials, best, (int)term);
         struct estimate found = doubt_interval(&doubt, trials, best, term);
         if (term == LAG)
             found = (struct estimate){found.value, fmin(found.low, contest->fuller_lag),
@@ -193,43 +197,34 @@ static bool find_intervals(struct fit *fit, struct trials *trials, const struct 
         fit->shortest.terms[term] = term == LAG || fit->terms[term].low > 0 ? found.low : 0;
         fit->longest.terms[term] = fmax(found.high, fit->terms[term].high);
     }
-    return true;
 }
 
-static bool conclude(struct fit *fit, struct trials *trials, const struct fit_request *request)
+static void conclude(struct fit *fit, struct trials *trials, const struct fit_request *request)
 {
     struct contest contest = hold_contest(trials, request->own_window);
     const struct trial *best = &contest.best;
     struct trial fixed = *best;
     fixed.free_terms = 0;
-    struct doubt seen;
-    struct doubt gain;
-    struct doubt offset;
-    if (!doubt_of(&seen, trials, &fixed, GAIN) || !doubt_of(&gain, trials, best, GAIN) ||
-        !doubt_of(&offset, trials, best, OFFSET))
-        return false;
     double count = (double)trials->updates.count;
     double flat_cost = trial_of(trials, (struct shape){{-1e9}}, 0).cost;
     *fit = (struct fit){
         /* The search has tried a thousand shapes, so it takes six standard errors and not two. */
-        .follows = best->gain > 3 * seen.margin,
+        .follows = best->gain > 3 * doubt_of(trials, &fixed, GAIN).margin,
         .shape = best->shape,
         .shortest = best->shape,
         .longest = best->shape,
-        .gain = estimate_around(best->gain, gain.margin),
-        .offset = estimate_around(best->offset, offset.margin),
+        .gain = estimate_around(best->gain, doubt_of(trials, best, GAIN).margin),
+        .offset = estimate_around(best->offset, doubt_of(trials, best, OFFSET).margin),
         .noise_watts = sqrt(best->cost / (count - UNKNOWNS)),
         .explained = 1 - best->cost / flat_cost,
     };
     if (!fit->follows)
-        return true;
-    if (!find_intervals(fit, trials, &contest))
-        return false;
+        return;
+    find_intervals(fit, trials, &contest);
     if (best->shape.terms[TAU] > 0 && isnan(fit->terms[TAU].high))
         fit->terms[WINDOW] = fit->terms[TAU];
-    bool tie = contest.other_cost - best->cost < 4 * best->cost / count;
+    bool tie = lead(trials, best, contest.other_cost) < CLEARLY / 4.0;
     fit->filter = name_filter(fit, request, tie);
-    return true;
 }
 
 static void drop_falls(struct updates *updates, const struct wave *edges, const struct shape *shape)
@@ -246,21 +241,19 @@ static void drop_falls(struct updates *updates, const struct wave *edges, const 
 }
 
 /* A load starts when it is told to, but may tail off before its end, as a GPU's blocks finish. */
-static bool prefer_rises(struct fit *fit, struct trials *trials, const struct fit_request *request)
+static void prefer_rises(struct fit *fit, struct trials *trials, const struct fit_request *request)
 {
     size_t count = trials->updates.count;
     if (!fit->follows || request->wave != request->edges || fit->noise_watts < fit->gain.value / 200)
-        return true;
+        return;
     drop_falls(&trials->updates, request->edges, &fit->shape);
     struct fit rises;
     if (2 * trials->updates.count < count || trials->updates.count < UPDATES_MIN)
-        return true;
-    if (!conclude(&rises, trials, request))
-        return false;
+        return;
+    conclude(&rises, trials, request);
     rises.rises_only = true;
     if (rises.follows && rises.filter != FILTER_UNKNOWN && rises.noise_watts < fit->noise_watts / 3)
         *fit = rises;
-    return true;
 }
 
 bool fit_find(struct fit *fit, const struct fit_request *request)
@@ -272,14 +265,18 @@ bool fit_find(struct fit *fit, const struct fit_request *request)
         .max_lag = request->max_lag,
         .max_window = (all->items[all->count - 1].time - all->items->time) / 3,
         .shaped = calloc(FITTED_MAX, sizeof *trials.shaped),
+        .columns = calloc(FITTED_MAX, UNKNOWNS * sizeof *trials.columns),
     };
-    bool ok = trials.updates.items && trials.shaped;
+    bool ok = trials.updates.items && trials.shaped && trials.columns;
     *fit = (struct fit){0};
-    if (ok)
+    if (ok) {
         thin(&trials.updates, request);
-    ok = ok && conclude(fit, &trials, request) && prefer_rises(fit, &trials, request);
+        conclude(fit, &trials, request);
+        prefer_rises(fit, &trials, request);
+    }
     wave_set_tau(request->wave, fit->shape.terms[TAU]);
     free(trials.updates.items);
     free(trials.shaped);
+    free(trials.columns);
     return ok;
 }
