@@ -10,6 +10,7 @@
 #define DEFAULT_MAX_LAG 2.0
 /* A reference must be this many times faster than a sensor to show its shape. */
 #define REFERENCE_SPEED 4
+#define REFERENCE_STEPS_IN_WINDOW 16
 #define BINS_IN_UPDATE 16
 #define LEAST_SWING 0.01
 
@@ -138,6 +139,12 @@ static bool compare_energy(struct rating *rating, const struct yardstick *yardst
     return ok;
 }
 
+static double max_lag(const struct rating *rating, const struct yardstick *yardstick)
+{
+    return yardstick->max_lag_ns ? ns_to_seconds(yardstick->max_lag_ns)
+                                 : greater(DEFAULT_MAX_LAG, 5 * rating->updates.step);
+}
+
 static bool fit_to(struct rating *rating, const struct yardstick *yardstick, struct wave *wave)
 {
     double period = rating->traits[TRAIT_PERIOD].value;
@@ -147,47 +154,65 @@ static bool fit_to(struct rating *rating, const struct yardstick *yardstick, str
         .wave = wave,
         .edges = yardstick->edges.count ? &yardstick->edges : NULL,
         .own_window = own_window ? period : 0,
-        .max_lag = yardstick->max_lag_ns ? ns_to_seconds(yardstick->max_lag_ns)
-                                         : greater(DEFAULT_MAX_LAG, 5 * rating->updates.step),
+        .max_lag = max_lag(rating, yardstick),
     };
-    bool in_watts = wave != &yardstick->edges;
-    if (!fit_find(&rating->fit, &request) || !find_levels(rating, wave, in_watts))
+    rating->traced = wave != &yardstick->edges;
+    if (!fit_find(&rating->fit, &request) || !find_levels(rating, wave, rating->traced))
         return false;
     double high_watts = rating->traits[TRAIT_HIGH].value;
     rating->fit.follows &= high_watts - rating->traits[TRAIT_LOW].value > LEAST_SWING * high_watts;
-    if (!rating->fit.follows) {
-        text_set(rating->unrated, sizeof rating->unrated,
-                 "its readings do not rise and fall with the %s, at any lag up to %s",
-                 in_watts ? "reference's" : "load",
-                 quantity_text(request.max_lag, IN_SECONDS).text);
-        return true;
-    }
-    return rate_behaviour(rating, yardstick, wave);
+    return true;
+}
+
+/* Any of the fit's errors may be the reference's, and those would flatten the line. */
+static void take_line(struct rating *rating)
+{
+    const struct fit *fit = &rating->fit;
+    double flattened = 1 / fit->explained - 1;
+    double middle_watts = (rating->traits[TRAIT_LOW].value + rating->traits[TRAIT_HIGH].value) / 2;
+    rating->traits[TRAIT_GAIN] = fit->gain;
+    rating->traits[TRAIT_GAIN].high += flattened * fit->gain.value;
+    rating->traits[TRAIT_OFFSET] = fit->offset;
+    rating->traits[TRAIT_OFFSET].low -= flattened * (middle_watts - fit->offset.value);
+}
+
+/* The reference is the better wave, unless it is too coarse for the sensor's window. */
+static bool fit_to_best(struct rating *rating, struct yardstick *yardstick, struct wave *binned)
+{
+    if (binned->count && !fit_to(rating, yardstick, binned))
+        return false;
+    bool fine = binned->count && shape_reach(&rating->fit.shape) >
+                                     REFERENCE_STEPS_IN_WINDOW * yardstick->referee->updates.step;
+    return fine || !yardstick->edges.count || fit_to(rating, yardstick, &yardstick->edges);
 }
 
 static bool hold_against(struct rating *rating, struct yardstick *yardstick, bool calibrated)
 {
-    bool traced = calibrated &&
-                  REFERENCE_SPEED * yardstick->referee->updates.step <= rating->updates.step * 1.05;
-    if (!traced && !yardstick->edges.count) {
+    bool fast = calibrated &&
+                REFERENCE_SPEED * yardstick->referee->updates.step <= rating->updates.step * 1.05;
+    if (!fast && !yardstick->edges.count) {
         leave_unknown(rating, TRAIT_WINDOW,
                       calibrated ? "the reference is too slow to show the load; add --phases"
                                  : "the load is not known; add --phases or --reference");
         return true;
     }
-    rating->traced = traced;
     struct wave binned = {0};
-    bool ok = !traced ||
-              wave_of_means(&binned, &yardstick->reference, rating->updates.step / BINS_IN_UPDATE);
-    ok = ok && fit_to(rating, yardstick, traced ? &binned : &yardstick->edges);
+    bool ok = (!fast || wave_of_means(&binned, &yardstick->reference,
+                                      rating->updates.step / BINS_IN_UPDATE)) &&
+              fit_to_best(rating, yardstick, &binned) &&
+              (!rating->fit.follows ||
+               rate_behaviour(rating, yardstick, rating->traced ? &binned : &yardstick->edges));
     wave_free(&binned);
     wave_set_tau(&yardstick->edges, 0);
-    if (traced) {
-        rating->traits[TRAIT_GAIN] = rating->fit.gain;
-        rating->traits[TRAIT_OFFSET] = rating->fit.offset;
-    } else if (calibrated && rating->fit.follows) {
+    if (!rating->fit.follows)
+        text_set(rating->unrated, sizeof rating->unrated,
+                 "it does not see the load: its readings do not rise and fall with %s, at any lag up to %s",
+                 rating->traced ? "the reference's" : "it",
+                 quantity_text(max_lag(rating, yardstick), IN_SECONDS).text);
+    else if (rating->traced)
+        take_line(rating);
+    else if (calibrated)
         compare_levels(rating, yardstick->referee);
-    }
     return ok;
 }
 
@@ -200,9 +225,9 @@ static void check_enough(struct rating *rating, const struct polls *polls,
         text_set(rating->unrated, sizeof rating->unrated,
                  "it is constant: all %zu readings in %s say %.6g %s", polls->count, length.text,
                  polls->items->value, polls->counter ? "J used" : "W");
-    else if (!has_wave && changes->count < CHANGES_MIN)
+    else if (changes->count < CHANGES_MIN)
         text_set(rating->unrated, sizeof rating->unrated,
-                 "too short to judge: its value changed %zu times in %s, and a period takes %d",
+                 "too short to judge: its value changed %zu times in %s, and it takes %d",
                  changes->count, length.text, CHANGES_MIN);
     else if (has_wave && rating->updates.count < UPDATES_MIN)
         text_set(rating->unrated, sizeof rating->unrated,

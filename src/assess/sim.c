@@ -209,8 +209,8 @@ static bool set_up(struct sim *sim, const struct options *options, struct error 
     for (int i = 0; i < 3; i++)
         sim->seed[i] = (unsigned short)(mixed >> 16 * i);
     int64_t fast_ns = sim->sensors->period_ns / POLLS_IN_PERIOD;
-    sim->sensors[1] = (struct sim_sensor){fast_ns, .gain = 1, .noise_watts = 1,
-                                          .interval_ns = fast_ns / 4};
+    sim->sensors[1] =
+        (struct sim_sensor){fast_ns, .gain = 1, .noise_watts = 1, .interval_ns = fast_ns / 4};
     return (start_sensor(sim, &sim->sensors[0], "sim", counter > 0) &&
             (meter == 0 || start_sensor(sim, &sim->sensors[1], "meter0", false))) ||
            fail_memory(error);

@@ -192,8 +192,8 @@ static void fit_grid(struct changes *changes, double period)
         double slope = line.count >= PIECE_CHANGES / 4.0 ? line.xy / line.xx : period;
         for (struct change *change = piece; change < piece + length; change++) {
             double time = line.time + slope * ((double)change->number - line.number);
-            change->time =
-                clamp(line.count ? time : change->by - period / 2, change->after - slack, change->by + slack);
+            change->time = clamp(line.count ? time : change->by - period / 2, change->after - slack,
+                                 change->by + slack);
         }
         if (line.count < 3)
             continue;

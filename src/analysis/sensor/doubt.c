@@ -1,5 +1,6 @@
 #include "analysis/sensor/doubt.h"
 
+#include "analysis/correlation.h"
 #include "base/number.h"
 
 #define BLOCKS 24
@@ -49,6 +50,11 @@ static double orthogonalise(double *columns, size_t last, size_t count)
     return length;
 }
 
+static double error_at(const struct trials *trials, const struct trial *best, size_t index)
+{
+    return trials->updates.items[index].watts - best->gain * trials->shaped[index] - best->offset;
+}
+
 /*
  * A real sensor's errors are largest at the edges and come in runs, so they are summed by blocks.
  * Each is first enlarged to what it would be had the fit not bent toward it.
@@ -62,8 +68,7 @@ static double block_variance(const struct trials *trials, const struct trial *be
         double leverage = 0;
         for (size_t j = 0; j <= last; j++)
             leverage += pow(columns[j * count + i], 2);
-        double error =
-            trials->updates.items[i].watts - best->gain * trials->shaped[i] - best->offset;
+        double error = error_at(trials, best, i);
         sums[i * BLOCKS / count] += columns[last * count + i] * error / greater(1 - leverage, 0.1);
     }
     return dot(sums, sums, BLOCKS);
@@ -104,9 +109,30 @@ struct doubt doubt_of(struct trials *trials, const struct trial *best, int unkno
     double length = orthogonalise(columns, last, count);
     trial_of(trials, best->shape, 0);
     doubt.variance = greater(best->cost / (double)(count - last - 1),
-                              block_variance(trials, best, columns, last));
+                             block_variance(trials, best, columns, last));
     doubt.margin = length > 0 ? SPREAD * sqrt(doubt.variance) / length : INFINITY;
     return doubt;
+}
+
+bool doubt_is_overcome(struct trials *trials, const struct trial *best)
+{
+    struct trial fixed = *best;
+    fixed.free_terms = 0;
+    /* The search has tried a thousand shapes, so it takes six standard errors and not two. */
+    if (best->gain <= 3 * doubt_of(trials, &fixed, GAIN).margin)
+        return false;
+    /* A drift can rise with a few steps by luck, but not at their very edges. */
+    const struct update *updates = trials->updates.items;
+    struct correlation memory = {0};
+    for (size_t i = 1; i < trials->updates.count; i++)
+        correlation_add(&memory, error_at(trials, best, i - 1), error_at(trials, best, i));
+    double kept = fmax(correlation_value(&memory), 0);
+    struct correlation fresh = {0};
+    for (size_t i = 1; i < trials->updates.count; i++)
+        correlation_add(&fresh, trials->shaped[i] - kept * trials->shaped[i - 1],
+                        updates[i].watts - kept * updates[i - 1].watts);
+    double r = correlation_value(&fresh);
+    return r * sqrt((double)fresh.count) > 3 * SPREAD * sqrt(greater(1 - r * r, 0));
 }
 
 /* How much worse the best fit is with the term moved, where 1 is the edge of the interval. */

@@ -12,6 +12,9 @@ struct doubt {
 
 struct doubt doubt_of(struct trials *trials, const struct trial *best, int unknown);
 
+/* Whether the readings follow the wave by more than chance, or a slow drift, would give. */
+bool doubt_is_overcome(struct trials *trials, const struct trial *best);
+
 /* The term with its 95% interval: as far as it can move before the fit is clearly worse. */
 struct estimate doubt_interval(const struct doubt *doubt, struct trials *trials,
                                const struct trial *best, enum term term);

@@ -203,13 +203,10 @@ static void conclude(struct fit *fit, struct trials *trials, const struct fit_re
 {
     struct contest contest = hold_contest(trials, request->own_window);
     const struct trial *best = &contest.best;
-    struct trial fixed = *best;
-    fixed.free_terms = 0;
     double count = (double)trials->updates.count;
     double flat_cost = trial_of(trials, (struct shape){{-1e9}}, 0).cost;
     *fit = (struct fit){
-        /* The search has tried a thousand shapes, so it takes six standard errors and not two. */
-        .follows = best->gain > 3 * doubt_of(trials, &fixed, GAIN).margin,
+        .follows = doubt_is_overcome(trials, best),
         .shape = best->shape,
         .shortest = best->shape,
         .longest = best->shape,
@@ -244,7 +241,8 @@ static void drop_falls(struct updates *updates, const struct wave *edges, const 
 static void prefer_rises(struct fit *fit, struct trials *trials, const struct fit_request *request)
 {
     size_t count = trials->updates.count;
-    if (!fit->follows || request->wave != request->edges || fit->noise_watts < fit->gain.value / 200)
+    if (!fit->follows || request->wave != request->edges ||
+        fit->noise_watts < fit->gain.value / 200)
         return;
     drop_falls(&trials->updates, request->edges, &fit->shape);
     struct fit rises;

@@ -4,7 +4,11 @@
 #include "analysis/sensor/shape.h"
 
 /* A shape's terms are followed by these. */
-enum { GAIN = TERMS, OFFSET, UNKNOWNS };
+enum {
+    GAIN = TERMS,
+    OFFSET,
+    UNKNOWNS
+};
 
 struct trials {
     struct updates updates;

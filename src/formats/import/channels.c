@@ -274,7 +274,8 @@ static const char *energy_unit_name(struct unit unit)
     return "J";
 }
 
-static bool settle(struct rows *rows, struct candidate *candidates, const struct import_options *options)
+static bool settle(struct rows *rows, struct candidate *candidates,
+                   const struct import_options *options)
 {
     const char *total = options->total;
     size_t count = rows->set.count;
@@ -296,8 +297,7 @@ static bool settle(struct rows *rows, struct candidate *candidates, const struct
     }
     if (total || options->no_total)
         return true;
-    if (rows->layout->sheet->dialect != DIALECT_AMESTER &&
-        !check_agreement(rows, candidates))
+    if (rows->layout->sheet->dialect != DIALECT_AMESTER && !check_agreement(rows, candidates))
         return false;
     char chosen[300];
     char others[300];

@@ -110,7 +110,9 @@ static json_t *channel(const struct rating *rating, size_t rank)
     int aliases = rating_aliases(rating, &why);
     figures =
         with_reason(figures, "aliasing", aliases < 0 ? json_null() : json_boolean(aliases), why);
-    json_t *head = json_pack("{so so}", "rank", rating->ranked ? json_integer((json_int_t)rank) : json_null(), "verdict", text(rating->verdict));
+    json_t *head =
+        json_pack("{so so}", "rank", rating->ranked ? json_integer((json_int_t)rank) : json_null(),
+                  "verdict", text(rating->verdict));
     json_t *tail = json_pack("{so so so}", "response", responses(rating), "polling",
                              pollings(rating), "notes", texts(&rating->notes));
     return joined(joined(joined(identity(rating), head), figures), tail);
