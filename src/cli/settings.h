@@ -73,9 +73,9 @@ void settings_apply(const struct settings *settings, struct summary *summary);
 
 #define HELP_PROFILE                                                                               \
     "      --sensor-profile PROFILE\n"                                                             \
-    "                        allow for a sensor's window and lag by a profile of joules\n"         \
-    "                        assess --save=NAME, a shipped one such as a100, or none;\n"           \
-    "                        CHANNEL=NAME is for one channel; may be repeated\n"
+    "                        allow for a sensor's window and lag: a name saved by joules\n"        \
+    "                        assess, a shipped one such as a100, or none; CHANNEL=NAME\n"          \
+    "                        is for one channel; may be repeated\n"
 
 #define HELP_DERIVED                                                                               \
     "      --work AMOUNT     the work of one run, with its unit, such as 2.5e12flop\n"             \
