@@ -2,6 +2,7 @@
 
 import io
 import random
+from statistics import mean
 
 import jrec
 import pandas
@@ -41,7 +42,9 @@ def alternating(sensor, seed, shortest, longest, count):
 
 
 def errors(summary, load):
-    return [abs(region["joules"] - load.joules[name]) for name, region in regions(summary).items()]
+    return [
+        abs(found["joules"] / load.joules[name] - 1) for name, found in regions(summary).items()
+    ]
 
 
 def misses(summary, load):
@@ -64,6 +67,7 @@ def test_regions_get_their_own_energy_and_bounds_that_hold_it(joules, tmp_path, 
         assert summary["total"]["complete"]
         without += errors(plain, load)
         with_profile += errors(summary, load)
+    print(f"{kind}: {mean(without):.1%} without, {mean(with_profile):.1%} with")
     # A counter's filter is only shifted. All else is left with the blur of one window.
     assert sum(with_profile) < (0.85 if kind == "filtered counter" else 0.55) * sum(without)
 
