@@ -121,7 +121,7 @@ static bool prepare_metrics(struct run *run, struct error *error)
 static bool choose_profiles(struct run *run, struct error *error)
 {
     struct roster roster = {run->meter->inventory.channels, run->meter->inventory.channel_count};
-    sensor_profiles_attach(roster.channels, roster.count);
+    sensor_profiles_attach(roster.channels, roster.count, run->settings.record != NULL);
     for (size_t i = 0; i < run->settings.profile_count; i++) {
         if (!sensor_profiles_choose(run->settings.profiles[i], &roster, 1, error))
             return false;

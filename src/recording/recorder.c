@@ -168,7 +168,7 @@ struct recorder *recorder_start_for_self(struct meter *meter, const struct pool_
     }
     if (file)
         fclose(file);
-    sensor_profiles_attach(meter->inventory.channels, meter->inventory.channel_count);
+    sensor_profiles_attach(meter->inventory.channels, meter->inventory.channel_count, true);
     struct recorder *recorder = NULL;
     if (count > 0 && !command[count - 1])
         recorder = recorder_start(meter, pool, descriptor, header, command, error);

@@ -26,23 +26,25 @@ struct choice {
     size_t applied;
 };
 
-static void attach(struct channel *channel, const char *host)
+static void attach(struct channel *channel, const char *host, bool search)
 {
     struct sensor_profile *profile = &channel->profile;
-    struct error error;
+    struct error error = {ENOENT};
     *profile = (struct sensor_profile){0};
-    if (!*channel->driver || sensor_profile_find(channel, host, profile, &error))
+    if (search && *channel->driver && sensor_profile_find(channel, host, profile, &error))
         return;
     shipped_find(channel, profile);
     if (error.code != ENOENT)
         text_set(profile->refusal, sizeof profile->refusal, "%s", error.message);
 }
 
-void sensor_profiles_attach(struct channel *channels, size_t count)
+void sensor_profiles_attach(struct channel *channels, size_t count, bool kept)
 {
-    channels_identify(channels, count);
+    bool search = sensor_profiles_may_exist();
+    if (search || kept)
+        channels_identify(channels, count);
     for (size_t i = 0; i < count; i++)
-        attach(&channels[i], NULL);
+        attach(&channels[i], NULL, search);
 }
 
 static bool is_counter(const char *way)
@@ -158,7 +160,7 @@ static void reset(struct choice *choice, const struct roster *roster)
         if (none)
             channel->profile = (struct sensor_profile){0};
         else
-            attach(channel, roster->host);
+            attach(channel, roster->host, sensor_profiles_may_exist());
         choice->applied +=
             none || sensor_profile_is_set(&channel->profile) || *channel->profile.refusal;
     }

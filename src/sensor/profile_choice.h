@@ -10,8 +10,11 @@ struct roster {
     const char *host; /* NULL for this one */
 };
 
-/* Identifies this host's channels, and gives each its own saved profile, or else a shipped one. */
-void sensor_profiles_attach(struct channel *channels, size_t count);
+/*
+ * Gives each of this host's channels its own saved profile, or else a shipped one. For a recording
+ * that is `kept`, it identifies them in any case, as a profile may be saved later.
+ */
+void sensor_profiles_attach(struct channel *channels, size_t count, bool kept);
 
 /* Applies one [CHANNEL=]NAME[:WAY] of --sensor-profile. Fails if it is for no channel. */
 bool sensor_profiles_choose(const char *text, const struct roster *rosters, size_t count,

@@ -166,20 +166,21 @@ bool sensor_profile_save(const struct channel *channel, const char *way,
     return true;
 }
 
+bool sensor_profiles_may_exist(void)
+{
+    char path[PATH_MAX];
+    struct error error;
+    return find_directory(NULL, path, &error) && access(path, X_OK) == 0;
+}
+
 bool sensor_profile_find(const struct channel *channel, const char *host,
                          struct sensor_profile *profile, struct error *error)
 {
     struct profile_entry key = profile_key(channel, channel_way(channel), host);
     struct profile_entry entry;
     char path[PATH_MAX];
-    if (!find_file(&key, NULL, path, error))
+    if (!find_file(&key, NULL, path, error) || !profile_file_read(path, &entry, error))
         return false;
-    if (!profile_file_read(path, &entry, error)) {
-        /* A job may run as a user who cannot enter the home directory that it is given. */
-        if (error->code == EACCES && access(path, F_OK) != 0)
-            error->code = ENOENT;
-        return false;
-    }
     if (entry.profile.simulated || !profile_keys_match(&key, &entry))
         return fail(error, "the profile %s is of another device", path);
     if (strcmp(key.driver, entry.driver) != 0)

@@ -15,6 +15,9 @@ bool sensor_profile_save(const struct channel *channel, const char *way,
                          const struct sensor_model *model, const char *name, bool simulated,
                          char *path, size_t size, struct error *error);
 
+/* False if no device has a profile, which spares most users a search for each channel. */
+bool sensor_profiles_may_exist(void);
+
 /*
  * The own profile of an identified channel, on a host or, for NULL, on this one. The error's code
  * is ENOENT if it has none. Any other error is one to tell the user.
