@@ -206,7 +206,8 @@ static bool hold_against(struct rating *rating, struct yardstick *yardstick, boo
     wave_set_tau(&yardstick->edges, 0);
     if (!rating->fit.follows)
         text_set(rating->unrated, sizeof rating->unrated,
-                 "it does not see the load: its readings do not rise and fall with %s, at any lag up to %s",
+                 "it does not see the load: its readings do not rise and fall with %s, at any lag "
+ "up to %s",
                  rating->traced ? "the reference's" : "it",
                  quantity_text(max_lag(rating, yardstick), IN_SECONDS).text);
     else if (rating->traced)

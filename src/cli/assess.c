@@ -25,7 +25,8 @@ static const char help[] =
     "       joules assess [OPTION]... --from LOG [--phases FILE] [--reference LOG]\n"
     "Drive a known high-low load, and rate how faithfully each sensor redraws it: its update\n"
     "period, window, lag and filter, and the shortest region that it can measure. Or do the same\n"
-    "with a log. No clock or limit is changed. Leave the device otherwise idle.\n"
+    "with a log. No clock or limit is changed. Leave the device otherwise idle. A log's\n"
+    "phases are its load, and those named low, off or idle are the rests.\n"
     "\n"
     "      --device DEVICE   what to load: cpu, gpu0, opencl0, or the simulated\n"
     "                        sim[:period=100ms,window=25ms,lag=3ms,noise=5,...];\n"
@@ -37,8 +38,7 @@ static const char help[] =
     "                        a meter on the same device, for gain, offset and energy error\n"
     "      --max-lag TIME    search for lags this far either side of zero (2s)\n"
     "      --save[=NAME]     keep the result as the sensor's profile, for run and report\n"
-    "  -f, --format FORMAT   text, json or html\n" HELP_DESTINATION "\n"
-    "For --from, where phases named low, off or idle are the rests:\n" HELP_INPUT "\n"
+    "  -f, --format FORMAT   text, json or html\n" HELP_DESTINATION HELP_INPUT "\n"
     "Examples:\n"
     "  joules assess --device gpu0 --save\n"
     "  joules assess --device sim:period=100ms,window=25ms,lag=3ms,noise=5 -o sim.html\n"
@@ -194,7 +194,6 @@ int command_assess(int count, char **arguments)
         return complain(EXIT_USAGE, "%s", error.message);
     if (settings.help)
         return print_help(help);
-    settings.import.no_total = true;
     if (!check_usage(&job, &error))
         return complain(EXIT_USAGE, "%s", error.message);
     if (assess(&job, &error))

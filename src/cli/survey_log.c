@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "cli/input.h"
 #include "formats/import/stamp.h"
+#include "recording/host.h"
 #include "recording/samples.h"
 
 static const char *way_of(const struct channel *channel)
@@ -137,9 +138,13 @@ bool survey_read_log(struct survey *survey, const struct settings *settings, str
 {
     struct recording recording = {0};
     struct host host = {0};
+    struct phases phases = {0};
+    struct settings own = *settings;
+    own.import.phases_whole = &phases;
+    own.import.no_total = true;
     survey->origin = SURVEY_LOG;
     text_set(survey->device, sizeof survey->device, "%s", settings->from);
-    bool ok = open_host(&host, &recording, settings, settings->from, &survey->notes, error);
+    bool ok = open_host(&host, &recording, &own, settings->from, &survey->notes, error);
     survey->unix_ns = recording.start_unix_ns;
     for (size_t i = 0; ok && i < host.inventory.channel_count; i++) {
         const struct channel *channel = &host.inventory.channels[i];
@@ -147,7 +152,8 @@ bool survey_read_log(struct survey *survey, const struct settings *settings, str
     }
     ok = ok && (survey->mechanism_count ||
                 fail(error, "%s holds only an estimate, which is no sensor", settings->from));
-    ok = ok && (!settings->import.phases || survey_read_phases(survey, &host, error));
+    ok = ok && (!settings->import.phases || survey_take_phases(survey, &phases, error));
+    phases_free(&phases);
     host_free(&host);
     recording_close(&recording);
     return ok;

@@ -3,7 +3,7 @@
 
 #include "assess/survey.h"
 #include "cli/settings.h"
-#include "recording/host.h"
+#include "formats/import/phases.h"
 
 /* Takes every channel of --from, and its phases as the load. */
 bool survey_read_log(struct survey *survey, const struct settings *settings, struct error *error);
@@ -15,5 +15,5 @@ bool survey_read_reference(struct survey *survey, const struct settings *setting
 /* The log that LOG or LOG:CHANNEL names. Returns the channel, or NULL. */
 const char *reference_path(const char *reference, char *path, size_t size);
 
-/* Takes a host's regions as the load. Those with names such as low or idle are its rests. */
-bool survey_read_phases(struct survey *survey, const struct host *host, struct error *error);
+/* Takes one or more phases as the load. Those with names such as low or idle are its rests. */
+bool survey_take_phases(struct survey *survey, const struct phases *phases, struct error *error);

@@ -5,9 +5,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/number.h"
 #include "cli/survey_log.h"
-#include "recording/feed.h"
 
 /* Beyond the phases, the device is taken to be at rest for this long. */
 #define MARGIN_NS SECOND_NS
@@ -26,43 +24,56 @@ static bool is_named(const char *name, const char *const *words)
     return false;
 }
 
-struct reader {
-    struct survey *survey;
-    size_t depths[2]; /* of rests, and of loads */
-    int64_t busy_since_ns;
-    bool started;
-    char guessed[EVENT_TEXT_MAX + 1]; /* a name that is only taken to be a load */
+/* Where a phase starts or ends. */
+struct turn {
+    int64_t time_ns;
+    bool load;
+    int depth; /* 1 or -1 */
 };
 
-static bool is_busy(const struct reader *reader)
+static int compare_turns(const void *left, const void *right)
 {
-    return reader->depths[1] && !reader->depths[0];
+    const struct turn *a = left;
+    const struct turn *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-static bool take(struct reader *reader, const struct event *event, int64_t time_ns)
+static size_t list_turns(struct turn *turns, const struct phases *phases, struct notes *notes)
 {
     static const char *const rests[] = {"low", "off", "idle", "rest", "sleep", "0", NULL};
     static const char *const loads[] = {"high", "on", "busy", "load", "active", "1", NULL};
-    struct survey *survey = reader->survey;
-    bool begins = event->kind == EVENT_BEGIN || event->kind == EVENT_RESUME;
-    if (!begins && event->kind != EVENT_END)
-        return true;
-    bool load = !is_named(event->text, rests);
-    if (load && !is_named(event->text, loads))
-        text_set(reader->guessed, sizeof reader->guessed, "%s", event->text);
-    if (!reader->started)
-        survey->known.start_ns = time_ns - (load ? MARGIN_NS : 0);
-    reader->started = true;
-    survey->known.end_ns = time_ns + (load ? MARGIN_NS : 0);
-    bool was_busy = is_busy(reader);
-    if (begins)
-        reader->depths[load]++;
-    else if (reader->depths[load])
-        reader->depths[load]--;
-    if (!was_busy)
-        reader->busy_since_ns = time_ns;
-    return !was_busy || is_busy(reader) || time_ns == reader->busy_since_ns ||
-           survey_add_burst(survey, (struct burst){reader->busy_since_ns, time_ns});
+    const char *guessed = NULL;
+    size_t count = 0;
+    for (const struct phase *phase = phases->items; phase < phases->items + phases->count; phase++) {
+        bool load = !is_named(phase->name, rests);
+        if (load && !guessed && !is_named(phase->name, loads))
+            guessed = phase->name;
+        turns[count++] = (struct turn){phase->start_ns, load, 1};
+        turns[count++] = (struct turn){phase->end_ns, load, -1};
+    }
+    if (guessed)
+        notes_add(notes,
+                  "phases such as '%s' are taken to be one and the same high load; rests are named "
+                  "low, off, idle, rest or sleep",
+                  guessed);
+    qsort(turns, count, sizeof *turns, compare_turns);
+    return count;
+}
+
+/* A rest inside a load is a rest. */
+static bool find_bursts(struct survey *survey, const struct turn *turns, size_t count)
+{
+    int depths[2] = {0}; /* of rests, and of loads */
+    for (size_t i = 0; i + 1 < count; i++) {
+        struct burst until_next = {turns[i].time_ns, turns[i + 1].time_ns};
+        depths[turns[i].load] += turns[i].depth;
+        if (until_next.end_ns > until_next.start_ns && depths[1] && !depths[0] &&
+            !survey_add_burst(survey, until_next))
+            return false;
+    }
+    survey->known = (struct burst){turns->time_ns - (turns->load ? MARGIN_NS : 0),
+                                   turns[count - 1].time_ns + (turns[count - 1].load ? MARGIN_NS : 0)};
+    return true;
 }
 
 /* Runs of bursts that keep a pace to within a tenth. */
@@ -87,40 +98,30 @@ static bool find_square_waves(struct survey *survey)
     return true;
 }
 
-/* A phase that was cut to fit the log has no true edge there. */
-static bool has_edge(const struct survey *survey, const struct host *host)
+static size_t count_edges(const struct survey *survey)
 {
-    const struct burst *burst = survey->bursts;
-    return survey->burst_count > 1 ||
-           (survey->burst_count == 1 && (burst->start_ns > host->start_ns + host->axis_ns ||
-                                         burst->end_ns < host->end_ns + host->axis_ns));
+    struct burst extent = survey_extent(survey);
+    size_t count = 0;
+    for (size_t i = 0; i < 2 * survey->burst_count; i++) {
+        int64_t time_ns = i % 2 ? survey->bursts[i / 2].end_ns : survey->bursts[i / 2].start_ns;
+        count += time_ns > extent.start_ns && time_ns < extent.end_ns;
+    }
+    return count;
 }
 
-bool survey_read_phases(struct survey *survey, const struct host *host, struct error *error)
+bool survey_take_phases(struct survey *survey, const struct phases *phases, struct error *error)
 {
-    struct reader reader = {survey};
-    struct feed feed;
-    const struct event *event;
-    enum chunk_status status = CHUNK_NONE;
-    bool ok = feed_open(&feed, host, error);
-    while (ok && (status = feed_peek(&feed, &event, error)) == CHUNK_FOUND) {
-        ok = take(&reader, event, event->time_ns + host->axis_ns) || fail_memory(error);
-        feed_pop(&feed);
-    }
-    feed_close(&feed);
-    if (!ok || status == CHUNK_FAILED)
-        return false;
-    if (!has_edge(survey, host))
-        return fail(error,
-                    "--phases: the load is %s throughout %s, so there is no edge to judge by; name "
-                    "the phases high and low",
-                    survey->burst_count ? "high" : "low", survey->device);
-    if (*reader.guessed)
-        notes_add(&survey->notes,
-                  "phases such as '%s' are taken to be one and the same high load; rests are named "
-                  "low, off, idle, rest or sleep",
-                  reader.guessed);
-    text_set(survey->load, sizeof survey->load, "%zu burst%s of load", survey->burst_count,
-             survey->burst_count == 1 ? "" : "s");
-    return find_square_waves(survey) || fail_memory(error);
+    struct turn *turns = calloc(2 * phases->count, sizeof *turns);
+    bool ok = turns && find_bursts(survey, turns, list_turns(turns, phases, &survey->notes)) &&
+              find_square_waves(survey);
+    free(turns);
+    if (!ok)
+        return fail_memory(error);
+    size_t edges = count_edges(survey);
+    text_set(survey->load, sizeof survey->load, "a load with %zu edge%s", edges,
+             edges == 1 ? "" : "s");
+    return edges || fail(error,
+                         "--phases: the load never changes during %s, so there is no edge to judge "
+                         "by; name the phases high and low",
+                         survey->device);
 }

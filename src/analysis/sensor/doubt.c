@@ -4,6 +4,8 @@
 #include "base/number.h"
 
 #define BLOCKS 24
+/* A fit hides some of a drift, so errors that keep this much of the last are taken for one. */
+#define DRIFT_MEMORY 0.8
 /* Student's t for 95%, with that many blocks. */
 #define SPREAD 2.07
 
@@ -114,6 +116,23 @@ struct doubt doubt_of(struct trials *trials, const struct trial *best, int unkno
     return doubt;
 }
 
+/* In standard errors, how well what is new in every so many readings agrees with the wave. */
+static double fresh_agreement(const struct trials *trials, const struct trial *best, size_t stride)
+{
+    const struct update *updates = trials->updates.items;
+    struct correlation memory = {0};
+    for (size_t i = stride; i < trials->updates.count; i += stride)
+        correlation_add(&memory, error_at(trials, best, i - stride), error_at(trials, best, i));
+    double kept = fmax(correlation_value(&memory), 0);
+    kept = kept > DRIFT_MEMORY || stride > 1 ? 1 : kept;
+    struct correlation fresh = {0};
+    for (size_t i = stride; i < trials->updates.count; i += stride)
+        correlation_add(&fresh, trials->shaped[i] - kept * trials->shaped[i - stride],
+                        updates[i].watts - kept * updates[i - stride].watts);
+    double r = correlation_value(&fresh);
+    return r * sqrt((double)fresh.count / greater(1 - r * r, 1e-12));
+}
+
 bool doubt_is_overcome(struct trials *trials, const struct trial *best)
 {
     struct trial fixed = *best;
@@ -122,17 +141,11 @@ bool doubt_is_overcome(struct trials *trials, const struct trial *best)
     if (best->gain <= 3 * doubt_of(trials, &fixed, GAIN).margin)
         return false;
     /* A drift can rise with a few steps by luck, but not at their very edges. */
-    const struct update *updates = trials->updates.items;
-    struct correlation memory = {0};
-    for (size_t i = 1; i < trials->updates.count; i++)
-        correlation_add(&memory, error_at(trials, best, i - 1), error_at(trials, best, i));
-    double kept = fmax(correlation_value(&memory), 0);
-    struct correlation fresh = {0};
-    for (size_t i = 1; i < trials->updates.count; i++)
-        correlation_add(&fresh, trials->shaped[i] - kept * trials->shaped[i - 1],
-                        updates[i].watts - kept * updates[i - 1].watts);
-    double r = correlation_value(&fresh);
-    return r * sqrt((double)fresh.count) > 3 * SPREAD * sqrt(greater(1 - r * r, 0));
+    for (size_t stride = 1; stride == 1 || stride * BLOCKS <= trials->updates.count; stride *= 4) {
+        if (fresh_agreement(trials, best, stride) > 3 * SPREAD)
+            return true;
+    }
+    return false;
 }
 
 /* How much worse the best fit is with the term moved, where 1 is the edge of the interval. */

@@ -156,6 +156,16 @@ static void put_on_axis(const struct import *import, struct phases *phases, stru
                   outside);
 }
 
+static bool read_phases(struct phases *phases, const struct import_options *options,
+                        const struct recording *recording, struct phase_clock clock,
+                        struct notes *notes, struct error *error)
+{
+    struct phases *whole = options->phases_whole;
+    struct notes of_cuts = {.unwanted = true};
+    return !options->phases || phases_read(whole ? whole : phases, options->phases, recording, clock,
+                                           whole ? &of_cuts : notes, error);
+}
+
 static bool add_regions(struct import *import, struct recording *recording, struct notes *notes)
 {
     struct rows *rows = &import->rows;
@@ -171,8 +181,7 @@ static bool add_regions(struct import *import, struct recording *recording, stru
         if (mark->is_mark && (mark->start_ns < 0 || mark->start_ns > recording->length_ns))
             mark->start_ns = mark->end_ns = mark->start_ns < 0 ? 0 : recording->length_ns;
     }
-    const char *path = import->options->phases;
-    return (!path || phases_read(&rows->phases, path, recording, clock, notes, error)) &&
+    return read_phases(&rows->phases, import->options, recording, clock, notes, error) &&
            phases_join(&rows->phases, recording, error);
 }
 
@@ -224,7 +233,7 @@ bool import_phases(struct recording *recording, const struct import_options *opt
     struct phases phases = {0};
     struct phase_clock clock = {.dates = options->dates};
     tzset();
-    bool ok = phases_read(&phases, options->phases, recording, clock, notes, error) &&
+    bool ok = read_phases(&phases, options, recording, clock, notes, error) &&
               phases_join(&phases, recording, error);
     phases_free(&phases);
     return ok;

@@ -20,6 +20,7 @@ enum date_order {
 /* A zeroed struct says nothing. */
 struct import_options {
     const char *phases;
+    struct phases *phases_whole; /* if set, they go here uncut, and not into the recording */
     const char *header;
     const char *columns[COLUMN_OPTIONS_MAX]; /* each NAME=MEANING */
     size_t column_count;
