@@ -31,8 +31,8 @@ function(joules_embed name)
   target_sources(joules_cli PRIVATE ${source})
 endfunction()
 
-joules_embed(page_style page.css)
-joules_embed(page_script ${dygraphs} page.js table.js)
+joules_embed(page_style page.css rows.css)
+joules_embed(page_script ${dygraphs} page.js table.js trace.js view.js chart.js rows.js)
 joules_embed(report_style report.css)
-joules_embed(report_script trace.js view.js chart.js strips.js timeline.js profiles.js totals.js
-             metrics.js regions.js report.js)
+joules_embed(report_script strips.js timeline.js profiles.js totals.js metrics.js regions.js
+             report.js)

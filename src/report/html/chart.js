@@ -28,7 +28,7 @@ function valueAxis(least, most, pixels) {
   return { valueRange: [low, high], ticker: () => ticks };
 }
 
-// A line is {trace, colour}. After cut() it has `columns`, and the `least` and `most` in view.
+// A line is {trace, colour, dashed?, width?}. After cut() it has `columns`, and the `least` and `most` in view.
 class Chart {
   constructor(view, lines, { scale = 1, timeAxis = false, decorate = () => {} } = {}) {
     Object.assign(this, { view, lines, scale, timeAxis, decorate });
@@ -111,9 +111,10 @@ class Chart {
       ...size,
       labels: ["time", ...lines.map((_, i) => `line${i}`)],
       colors: lines.map((line) => line.colour),
+      series: Object.fromEntries(lines.map(({ dashed, width = 1.25 }, i) =>
+        [`line${i}`, { strokeWidth: width, strokePattern: dashed ? [4, 3] : null }])),
       customBars: true,
       stepPlot: true,
-      strokeWidth: 1.25,
       plotter: [(event) => this.band(event), Dygraph.Plotters.linePlotter],
       underlayCallback: (context, area) => this.underlay(context, area),
       interactionModel: {},

@@ -1,4 +1,4 @@
-// What every page needs. Users' text reaches a page only through element(), as text nodes.
+// What every page needs. Users' text reaches a page only through fill(), as text nodes.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent, (_, value) => {
@@ -7,8 +7,7 @@ const data = JSON.parse(document.getElementById("data").textContent, (_, value) 
 });
 
 // Children that are false or null are skipped, and lists are flattened.
-function element(tag, attributes, ...children) {
-  const node = document.createElement(tag);
+function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else node.setAttribute(name, value);
@@ -17,11 +16,31 @@ function element(tag, attributes, ...children) {
   return node;
 }
 
+const element = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 const section = (id, title, ...children) =>
   element("section", { id }, element("h2", {}, title), children);
 const remark = (...children) => element("p", { class: "faint" }, children);
 const warning = (text) => element("span", { class: "warning" }, text);
 const button = (text, click, attributes = {}) => element("button", { click, ...attributes }, text);
+const bullets = (items) => element("ul", {}, items.map((item) => element("li", {}, item)));
+
+// Fills the page. The view, if there is one, is drawn anew whenever the page's width changes.
+function showPage(view, ...parts) {
+  const version = document.querySelector("meta[name=generator]").content;
+  document.body.append(element("main", {}, parts),
+    element("footer", {}, `Made by ${version}. Charts by dygraphs, under the MIT licence.`));
+  if (view) new ResizeObserver(() => view.pan(0)).observe(document.querySelector("header"));
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return [...groups];
+}
 
 function chooser(label, names, choose) {
   const options = names.map((name) => element("option", {}, name));

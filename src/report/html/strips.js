@@ -1,4 +1,4 @@
-// The timeline's rows that are not charts: regions, marks and runs. Each is {node, draw, hover}.
+// The timeline's rows that are not charts: regions, marks and runs.
 
 const REGION_ROWS = 12;
 
@@ -32,34 +32,6 @@ function chooseRegions(lines, count) {
   const longer = (a, b) => data.regions[b.region].seconds - data.regions[a.region].seconds;
   const inTree = (a, b) => a.region - b.region;
   return [...lines].sort(inTree).sort(longer).slice(0, count).sort(inTree);
-}
-
-// An item is {start, end?, text}. Its text reaches as far as the next item, and hover gives all.
-function labelRow(view, title, kind, items) {
-  const lane = element("div", { class: "lane" });
-  const tip = element("div", { class: "tip", hidden: "" });
-  const percent = (share) => `${100 * share}%`;
-  return {
-    node: element("div", { class: `strip ${kind}` }, element("h3", { class: "name" }, title), lane),
-    draw() {
-      const shown = items.filter((item) => item.start <= view.to && (item.end ?? item.start) >= view.from);
-      lane.replaceChildren(tip, ...shown.map((item, i) => {
-        const left = Math.max(view.share(item.start), 0);
-        const width = Math.min(view.share(item.end ?? shown[i + 1]?.start ?? view.to), 1) - left;
-        const style = `left: ${percent(left)}; width: ${percent(width)}`;
-        return element("span", { style }, width * lane.clientWidth > 24 && item.text);
-      }));
-    },
-    hover(share) {
-      const pixelsTo = (item) => Math.abs(view.share(item.start) - share) * lane.clientWidth;
-      const near = share === null ? [] : items.filter((item) => !item.end && pixelsTo(item) < 5);
-      tip.hidden = near.length === 0;
-      if (tip.hidden) return;
-      const more = near.length > 1 ? ` (and ${near.length - 1} more)` : "";
-      tip.textContent = `${view.label(near[0].start)}: ${near[0].text}${more}`;
-      tip.style.cssText = share < 0.5 ? `left: ${percent(share)}` : `right: ${percent(1 - share)}`;
-    },
-  };
 }
 
 function spanName({ number }) {

@@ -1,59 +1,6 @@
 // Power, regions, marks and metrics, on one time axis.
 
-const FIRST_CHARTS = 8;
-
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return [...groups];
-}
-
 const hostName = (number) => data.timeline.hosts[number] ?? `host ${number + 1}`;
-
-// The legend gives each line's peak in view, or its value under the pointer.
-function chartRow(view, { title, unit, kind, lines, format, scale }, decorate) {
-  const all = lines.map((line, i) => ({ colour: colourOf(i), ...line }));
-  const chart = new Chart(view, all, { scale, decorate });
-  const values = lines.map(() => element("span", { class: "value" }));
-  const entries = all.map((line, i) =>
-    element("li", {}, element("i", { style: `background: ${line.colour}` }),
-      all.length > 1
-        ? button([line.name, line.remarks], () => single(line), { class: "name", title: `Show only ${line.name}, or all` })
-        : element("span", { class: "name", title: line.name }, line.name, line.remarks),
-      values[i]));
-
-  function single(line) {
-    chart.lines = chart.lines.length === 1 && chart.lines[0] === line ? all : [line];
-    entries.forEach((entry, i) => entry.classList.toggle("off", !chart.lines.includes(all[i])));
-    chart.destroy();
-    view.pan(0);
-  }
-
-  function reading(line, share) {
-    if (!chart.lines.includes(line)) return "";
-    if (share === null) return line.most > -Infinity ? `peak ${format(line.most)}` : UNKNOWN;
-    const { known, gap, mean, most } = chart.columnAt(line, share);
-    if (!known) return gap ? "gap" : UNKNOWN;
-    return format(mean) + (format(most) === format(mean) ? "" : `, peak ${format(most)}`);
-  }
-
-  const hover = (share) => all.forEach((line, i) => (values[i].textContent = reading(line, share)));
-  const heading = element("h3", {}, title, " ", element("span", { class: "faint" }, unit));
-  const legend = element("div", { class: "legend" }, heading, element("ul", {}, entries));
-  return {
-    node: element("div", { class: `chart ${kind}` }, legend, chart.node),
-    draw() {
-      chart.cut().draw();
-      hover(null);
-    },
-    hover,
-    destroy: () => chart.destroy(),
-  };
-}
 
 function powerCharts(host) {
   const { powers } = data.timeline;
@@ -109,13 +56,10 @@ function rowsOf(view, choice, rebuild) {
   const regions = own(data.timeline.regions).filter((line) => data.regions[line.region]);
   const [powers, metrics] = [powerCharts(choice.host), metricCharts(choice.host)].map(splitCharts);
   const asRow = (chart) => chartRow(view, chart, decorator(view, spans, marks));
-  const more = (key, shown, all, what) => all > shown && {
-    node: element("p", { class: "more" }, button(`Show more ${what} (${all - shown} hidden)`, () => {
-      choice[key] *= 4;
-      rebuild();
-      document.getElementById("timeline").focus({ preventScroll: true });
-    })),
-  };
+  const more = (key, shown, all, what) => moreRow(all - shown, what, () => {
+    choice[key] *= 4;
+    rebuild();
+  });
   const [first, ...others] = powers.slice(0, choice.powers).map(asRow);
   return [
     spans.length > 1 && labelRow(view, "Runs", "spans", spans.map((span) => ({ ...span, text: spanName(span) }))),
@@ -160,42 +104,12 @@ function omissions() {
 
 function timelineSection(view) {
   const choice = { host: 0, regions: REGION_ROWS, powers: FIRST_CHARTS, metrics: FIRST_CHARTS };
-  const [stack, overlay, axis] = ["stack", "overlay", "axis"].map((name) => element("div", { class: name }));
-  const surface = element("div", { class: "surface" }, stack, overlay);
-  const range = element("output", { class: "faint" });
-  const node = element("section", { id: "timeline", tabindex: 0, "aria-label": "Timeline" });
-  let rows = [];
-
-  function rebuild() {
-    for (const row of rows) row.destroy?.();
-    rows = rowsOf(view, choice, rebuild);
-    stack.replaceChildren(...rows.map((row) => row.node));
-    view.pan(0);
-  }
-
-  function hover(share) {
-    range.value = share === null ? `${view.label(view.from)} to ${view.label(view.to)}`
-      : `at ${view.label(view.from + share * view.width)}`;
-    for (const row of rows) row.hover?.(share);
-  }
-
-  view.listeners.push(() => {
-    axis.replaceChildren(...view.ticks(axis.clientWidth).filter(({ v }) => view.share(v) < 0.97).map(
-      ({ v, label }) => element("span", { style: `left: ${100 * view.share(v)}%` }, label)));
-    for (const row of rows) row.draw?.();
-    hover(null);
-  });
-  followPointer(view, surface, overlay, hover);
-  rebuild();
-
   const hosts = data.timeline.hosts.length > 1 && chooser("Host", data.timeline.hosts, (host) => {
     choice.host = host;
     rebuild();
   });
-  const hint = element("span", { class: "faint hint" }, "Drag to zoom · Shift-drag to pan · Double-click to reset");
-  const toolbar = element("div", { class: "toolbar" },
-    element("h2", {}, "Timeline"), hosts, range, hint, element("span", { class: "buttons" }, viewButtons(view, node)));
-  node.append(element("div", {}, element("div", { class: "head" }, toolbar, axis), surface),
+  const { node, rebuild } = rowsSection(view, "Timeline", (again) => rowsOf(view, choice, again), { tool: hosts });
+  node.append(
     remark("Lines are means, and the band around each reaches its lowest and highest sample. ",
       element("span", { class: "gap" }, "Red"), " is a gap in the readings. ",
       data.timeline.regions.length > 0 && "A region is darker the more of the time some thread was in it. ",

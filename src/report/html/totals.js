@@ -114,7 +114,6 @@ function notesSection() {
     ? [`the sensor itself may be off by a further ${rounded(100 * channel.calibration_error, 6)}%`] : [];
   const unavailable = (limits) => data.unavailable.filter((entry) => entry.limits === limits).map((entry) =>
     [`${onHost(entry, entry.sensor)}: ${entry.reason}`, entry.fix && element("div", { class: "faint" }, `Fix: ${entry.fix}`)]);
-  const list = (items) => element("ul", {}, items.map((item) => element("li", {}, item)));
   const notes = [
     ...data.notes,
     ...shared(data.channels.map((channel) => ({ ...channel, notes: [...channel.notes, ...calibration(channel)] }))),
@@ -122,7 +121,7 @@ function notesSection() {
     ...unavailable(true),
   ];
   const others = unavailable(false);
-  return notes.length + others.length > 0 && section("notes", "Notes", list(notes), leftOut(data.notes, "notes"),
-    others.length > 0 && element("details", {}, element("summary", {}, "Other sensors that were not read"), list(others)),
+  return notes.length + others.length > 0 && section("notes", "Notes", bullets(notes), leftOut(data.notes, "notes"),
+    others.length > 0 && element("details", {}, element("summary", {}, "Other sensors that were not read"), bullets(others)),
     leftOut(data.unavailable, "sensors"));
 }
