@@ -1,4 +1,4 @@
-# The HTML report. Its scripts and styles, and dygraphs, become arrays in the command.
+# The HTML pages. Their scripts and styles, and dygraphs, become arrays in the command.
 set(html_directory ${PROJECT_SOURCE_DIR}/src/report/html)
 file(GLOB html_sources CONFIGURE_DEPENDS ${html_directory}/*.c)
 target_sources(joules_cli PRIVATE ${html_sources})
@@ -36,3 +36,8 @@ joules_embed(page_script ${dygraphs} page.js table.js trace.js view.js chart.js 
 joules_embed(report_style report.css)
 joules_embed(report_script strips.js timeline.js profiles.js totals.js metrics.js regions.js
              report.js)
+
+set(assess_page ../assess/html)
+joules_embed(assess_style ${assess_page}/assess.css)
+joules_embed(assess_script ${assess_page}/wave.js ${assess_page}/response.js
+             ${assess_page}/ratings.js ${assess_page}/assess.js)

@@ -28,7 +28,7 @@ function valueAxis(least, most, pixels) {
   return { valueRange: [low, high], ticker: () => ticks };
 }
 
-// A line is {trace, colour, dashed?, width?}. After cut() it has `columns`, and the `least` and `most` in view.
+// A line is {trace, colour, width?}. After cut() it has `columns`, and the `least` and `most` in view.
 class Chart {
   constructor(view, lines, { scale = 1, timeAxis = false, decorate = () => {} } = {}) {
     Object.assign(this, { view, lines, scale, timeAxis, decorate });
@@ -57,10 +57,10 @@ class Chart {
     ]);
   }
 
-  underlay(context, area) {
+  underlay(context, area, graph) {
     const width = area.w / this.count;
     context.save();
-    this.decorate(context, area);
+    this.decorate(context, area, graph);
     for (const line of this.lines) {
       context.fillStyle = "#fbdcdc";
       eachRun(line.columns, (column) => column.gap, (first, end) =>
@@ -89,8 +89,10 @@ class Chart {
     context.restore();
   }
 
-  draw(most = Math.max(...this.lines.map((line) => line.most))) {
+  // The value axis reaches the lines, and `reach` too.
+  draw(reach = -Infinity) {
     const { view, lines, scale } = this;
+    const most = Math.max(reach, ...lines.map((line) => line.most));
     const least = Math.min(...lines.map((line) => line.least));
     const size = { width: this.node.clientWidth, height: this.node.clientHeight };
     const options = {
@@ -111,12 +113,11 @@ class Chart {
       ...size,
       labels: ["time", ...lines.map((_, i) => `line${i}`)],
       colors: lines.map((line) => line.colour),
-      series: Object.fromEntries(lines.map(({ dashed, width = 1.25 }, i) =>
-        [`line${i}`, { strokeWidth: width, strokePattern: dashed ? [4, 3] : null }])),
+      series: Object.fromEntries(lines.map(({ width = 1.25 }, i) => [`line${i}`, { strokeWidth: width }])),
       customBars: true,
       stepPlot: true,
       plotter: [(event) => this.band(event), Dygraph.Plotters.linePlotter],
-      underlayCallback: (context, area) => this.underlay(context, area),
+      underlayCallback: (...parts) => this.underlay(...parts),
       interactionModel: {},
       showLabelsOnHighlight: false,
       highlightCircleSize: 0,

@@ -29,6 +29,11 @@ static bool cut(json_t *list, size_t length, json_int_t more)
     return json_array_append_new(list, json_pack("{sI}", "left_out", left_out)) == 0;
 }
 
+bool excerpt_cut(json_t *list, size_t length)
+{
+    return cut(list, length, 0);
+}
+
 static bool slim(json_t *item)
 {
     bool ok = true;

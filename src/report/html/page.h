@@ -10,6 +10,8 @@ extern const unsigned char page_style[];
 extern const unsigned char page_script[];
 extern const unsigned char report_style[];
 extern const unsigned char report_script[];
+extern const unsigned char assess_style[];
+extern const unsigned char assess_script[];
 
 /*
  * Writes a page whose script builds it from `data`. Users' text may stand only in the data, where

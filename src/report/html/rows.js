@@ -2,16 +2,15 @@
 
 const FIRST_CHARTS = 8;
 
-const swatch = ({ colour, dashed }) =>
-  element("i", { class: dashed ? "swatch dashed" : "swatch", style: `color: ${colour}` });
+const swatch = (colour, shape = "") => element("i", { class: `swatch ${shape}`, style: `background: ${colour}` });
 
 // The legend gives each line's peak in view, or its value under the pointer. `key` ends it.
-function chartRow(view, { title, unit, kind, lines, format, scale, key }, decorate) {
+function chartRow(view, { title, unit, kind, lines, format, scale, key, reach }, decorate) {
   const all = lines.map((line, i) => ({ colour: colourOf(i), ...line }));
   const chart = new Chart(view, all, { scale, decorate });
   const values = lines.map(() => element("span", { class: "value" }));
   const entries = all.map((line, i) =>
-    element("li", {}, swatch(line),
+    element("li", {}, swatch(line.colour),
       all.length > 1
         ? button([line.name, line.remarks], () => single(line), { class: "name", title: `Show only ${line.name}, or all` })
         : element("span", { class: "name", title: line.name }, line.name, line.remarks),
@@ -38,7 +37,7 @@ function chartRow(view, { title, unit, kind, lines, format, scale, key }, decora
   return {
     node: element("div", { class: `chart ${kind}` }, legend, chart.node),
     draw() {
-      chart.cut().draw();
+      chart.cut().draw(reach);
       hover(null);
     },
     hover,

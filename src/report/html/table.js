@@ -16,9 +16,12 @@ function tableRow(columns, row) {
 }
 
 // `last` is a row that stays at the foot, and `restore` names the order in which the rows came.
-function table(allColumns, rows, { last, restore = "Original order" } = {}) {
+// `below(row)` gives a line of the table's whole width under each row.
+function table(allColumns, rows, { last, below, restore = "Original order" } = {}) {
   const columns = allColumns.filter(Boolean);
-  const lines = rows.map((row) => ({ row, node: tableRow(columns, row) }));
+  const lineBelow = (row) =>
+    element("tr", { class: "below" }, element("td", { colspan: columns.length }, below(row)));
+  const lines = rows.map((row) => ({ row, nodes: [tableRow(columns, row), ...(below ? [lineBelow(row)] : [])] }));
   const body = element("tbody", {});
   const reset = button(restore, () => sort(-1));
   const heads = columns.map(({ title, text }, index) =>
@@ -36,7 +39,7 @@ function table(allColumns, rows, { last, restore = "Original order" } = {}) {
     const order = [...lines];
     if (column)
       order.sort((a, b) => compareCells(column.value(a.row), column.value(b.row), ascending ? 1 : -1));
-    body.replaceChildren(...order.map((line) => line.node));
+    body.replaceChildren(...order.flatMap((line) => line.nodes));
     node.classList.toggle("sorted", Boolean(column));
     reset.hidden = !column;
   }
