@@ -4,10 +4,11 @@ const RANKED_KEYS = ["period_seconds", "window_seconds", "tau_seconds", "lag_sec
 
 const simulated = data.source === "simulated";
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const anchorOf = (channel) => `channel${data.channels.indexOf(channel) + 1}`;
 
 const marks = (channel) => [
   isReference(channel) && [" ", element("span", { class: "tag" }, "reference")],
-  !channel.rank && [" ", warning("not rated")],
+  !isRated(channel) && [" ", warning("not rated")],
 ];
 
 // A figure as the text gives it, in two parts: 25.1 ms, and 24.9 to 25.3.
@@ -27,10 +28,14 @@ function figuresOf(channel) {
     value: watts === null ? UNKNOWN : `${digits(watts)} W`,
     interval: intervals.watts?.map(digits).join(" to "),
   }));
-  return [...Object.keys(data.labels).flatMap((key) => [before[key], figureOf(channel, key)]), ...pollings].filter(Boolean);
+  // Unless a shape has both parts, its boxcar adds nothing to its window.
+  const both = channel.shape?.tau > 0 && channel.shape.window > 0;
+  const keys = Object.keys(data.labels).filter((key) => both || key !== "boxcar_seconds");
+  return [...keys.flatMap((key) => [before[key], figureOf(channel, key)]), ...pollings].filter(Boolean);
 }
 
 function rankingSection() {
+  const ranks = data.channels.filter(({ rank }) => rank).length > 1;
   const figureColumn = (key) => data.channels.some((channel) => channel[key] !== null) && {
     title: data.labels[key],
     value: (channel) => channel[key],
@@ -40,8 +45,8 @@ function rankingSection() {
     },
   };
   const link = (channel) =>
-    [data.channels.length > 1 && `${channel.rank}. `, element("a", { href: `#rank${channel.rank}` }, channel.name), marks(channel)];
-  return section("ranking", data.channels.length > 1 ? "Ranking" : "Verdict",
+    [ranks && channel.rank && `${channel.rank}. `, element("a", { href: `#${anchorOf(channel)}` }, channel.name), marks(channel)];
+  return section("ranking", ranks ? "Ranking" : "Verdict",
     table([
       { title: "channel", text: true, value: ({ name }) => name, show: link },
       ...RANKED_KEYS.map(figureColumn),
@@ -57,7 +62,7 @@ function ratingSection(channel) {
   const unknown = groupBy(figures.filter(({ reason }) => reason), ({ reason }) => reason).map(([reason, group]) =>
     [element("span", { class: "faint" }, `${sentence(group.map(({ label }) => label).join(" · "))}: `), reason]);
   const part = (kind, title, items) => items.length > 0 && element("div", { class: kind }, element("h3", {}, title), bullets(items));
-  return section(`rank${channel.rank}`,
+  return section(anchorOf(channel),
     [channel.name, marks(channel), simulated && [" ", warning("SIMULATED")], " ",
       element("span", { class: "faint" }, `${channel.sensor}, ${channel.way}`)],
     element("div", { class: "rating" },

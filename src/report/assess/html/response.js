@@ -147,7 +147,7 @@ function responsePart(channel) {
   const axis = frequencyAxis(channel);
   const measured = channel.response.some((response) => response.amplitude !== null);
   const rate = channel.period_seconds === null ? "the rate of its readings" : "the update rate";
-  const vague = channel.window_seconds === null && channel.tau_seconds === null;
+  const vague = channel.window_seconds === null;
   return element("div", { class: "response" },
     element("div", { class: "plots" }, amplitudePlot(channel, axis), channel.lag_seconds !== null && phasePlot(channel, axis)),
     remark(

@@ -3,6 +3,7 @@
 const INKS = { readings: colourOf(0), fitted: "#f5bd8a", reference: "#66707d", load: "#e0e4ea" };
 const STAGE_BUTTONS_MAX = 32;
 
+const isRated = (channel) => "verdict" in channel;
 const isReference = (channel) => channel.name === data.reference;
 const reference = data.channels.find(isReference);
 // In order of rank, but for the reference, which is only there to judge the others.
@@ -52,7 +53,7 @@ function waveRow(view, channel) {
   return chartRow(view, {
     title: [channel.name, marks(channel)],
     unit: "W",
-    kind: channel.rank && channel !== reference ? "tall" : "",
+    kind: isRated(channel) && channel !== reference ? "tall" : "",
     lines: lines.filter(Boolean),
     format: (watts) => `${digits(watts)} W`,
     reach: load && channel.fitted && channel.high_watts,
@@ -80,8 +81,8 @@ function bestStage() {
   const [{ shortest_period_seconds: shortest, readings }] = drawn;
   const squares = stages.filter(({ kind, start, end, period }) => kind === "square" && end - start > 2.5 * period)
     .sort((a, b) => a.period - b.period);
-  return squares.find(({ period }) => period >= Math.max(2 * shortest, 8 * readings.grain)) ??
-    stages.find(({ kind }) => kind === "steps") ?? squares.at(-1);
+  const slowerThan = (seconds) => squares.find(({ period }) => period >= Math.max(seconds, 8 * readings.grain));
+  return slowerThan(2 * shortest) ?? slowerThan(0.8 * shortest) ?? stages.find(({ kind }) => kind === "steps") ?? squares.at(-1);
 }
 
 // All of the readings, or the time around their largest change if they are too many to tell apart.
