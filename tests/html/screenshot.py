@@ -1,4 +1,6 @@
-"""Remakes docs/report.png from simulated sensors. It needs Pillow, to keep the file small.
+"""Remakes docs/report.png and docs/assess.png from simulated sensors.
+
+It needs Pillow, to keep the files small.
 
 PYTHONPATH=tests build/venv/bin/python tests/html/screenshot.py
 """
@@ -17,6 +19,7 @@ from PIL import Image
 from support import JOULES, SOURCE
 
 WIDTH = 1200
+SENSOR = "sim:period=100ms,window=25ms,lag=3ms,noise=5"
 
 # The watts of the CPU, the memory and the GPU, and instructions a second.
 LOADS = {
@@ -75,19 +78,26 @@ def record(directory: Path) -> None:
     write(directory, chunks, len(phases), "simulated-node", command, **header)
 
 
+def shoot(browser: Browser, page: Path, last: str, name: str) -> None:
+    """Down to the end of the element `last`."""
+    browser.open(page)
+    bottom = browser.one(last).rect
+    browser.resize(WIDTH, round(bottom["y"] + bottom["height"]) + 20)
+    browser.settle()
+    image = Image.open(io.BytesIO(browser.driver.get_screenshot_as_png())).convert("RGB")
+    image.quantize(method=Image.Quantize.MAXCOVERAGE).save(SOURCE / "docs" / name)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        recording, page = Path(name, "solver.joules"), Path(name, "solver.html")
+        recording, report, assessment = (Path(name, n) for n in ("r.joules", "r.html", "a.html"))
         record(recording)
-        subprocess.run([JOULES, "report", recording, "-o", page], check=True)
+        subprocess.run([JOULES, "report", recording, "-o", report], check=True)
+        subprocess.run([JOULES, "assess", "--device", SENSOR, "-o", assessment], check=True)
         browser = Browser(WIDTH)
         try:
-            browser.open(page)
-            bottom = browser.one("#profiles").rect
-            browser.resize(WIDTH, round(bottom["y"] + bottom["height"]) + 20)
-            browser.settle()
-            image = Image.open(io.BytesIO(browser.driver.get_screenshot_as_png())).convert("RGB")
-            image.quantize(method=Image.Quantize.MAXCOVERAGE).save(SOURCE / "docs/report.png")
+            shoot(browser, report, "#profiles", "report.png")
+            shoot(browser, assessment, "#channel1", "assess.png")
         finally:
             browser.driver.quit()
 

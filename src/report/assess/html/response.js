@@ -39,7 +39,7 @@ function frequencyAxis({ shape, response, step_seconds: step }) {
   for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++)
     ticks.push(...(decades > 3.5 ? [1] : decades > 2.2 ? [1, 3] : [1, 2, 5]).map((factor) => factor * 10 ** power));
   return {
-    ticks: ticks.filter((hertz) => hertz >= low && hertz <= high / 1.05),
+    ticks: ticks.filter((hertz) => hertz >= low && hertz <= high / 10 ** (decades / 30)),
     x: (hertz) => PLOT.left + ((PLOT.right - PLOT.left) * Math.log10(hertz / low)) / decades,
     samples: Array.from({ length: CURVE_POINTS + 1 }, (_, i) => low * (high / low) ** (i / CURVE_POINTS)),
   };
@@ -156,6 +156,6 @@ function responsePart(channel) {
       swatch(colourOf(1)), " The fitted shape", hasBand(channel) && ", with its amplitude's interval",
       vague ? ". It is only a best guess, as the window is not known. " : ". ",
       `Beyond half ${rate}, ${hertzText(0.5 / channel.step_seconds)}, what is left of a load passes for a slower one. `,
-      channel.lag_seconds === null ? "There is no phase, as the lag is not known." : "A phase below 0 is late."),
+      channel.lag_seconds === null ? "There is no phase, as the lag is not known." : "A phase below 0 is late. Whole turns are not told apart."),
     channel.response.length > 0 && responseTable(channel));
 }

@@ -46,7 +46,7 @@ function waveRow(view, channel) {
   const lines = [
     channel.fitted && { name: "fitted model", trace: channel.fitted, colour: INKS.fitted, width: 4.5 },
     reference?.readings && channel !== reference &&
-      { name: reference.name, remarks: element("small", {}, " reference"), trace: reference.readings, colour: INKS.reference, width: 1 },
+      { name: "reference", trace: reference.readings, colour: INKS.reference, width: 1 },
     { name: "readings", trace: channel.readings, colour: INKS.readings, width: 1.75 },
   ];
   const grain = Math.max(channel.readings.grain, channel.fitted?.grain ?? 0);
@@ -76,10 +76,10 @@ function showStage(view, { kind, start, end, period }) {
   view.show(start, Math.min(widths[kind] || Infinity, end - start));
 }
 
-// The fastest square wave that the best channel draws well, and that has a few cycles.
+// The fastest square wave that the best channel draws well, and that has two cycles or more.
 function bestStage() {
   const [{ shortest_period_seconds: shortest, readings }] = drawn;
-  const squares = stages.filter(({ kind, start, end, period }) => kind === "square" && end - start > 2.5 * period)
+  const squares = stages.filter(({ kind, start, end, period }) => kind === "square" && end - start > 1.9 * period)
     .sort((a, b) => a.period - b.period);
   const slowerThan = (seconds) => squares.find(({ period }) => period >= Math.max(seconds, 8 * readings.grain));
   return slowerThan(2 * shortest) ?? slowerThan(0.8 * shortest) ?? stages.find(({ kind }) => kind === "steps") ?? squares.at(-1);
