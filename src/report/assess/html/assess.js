@@ -22,10 +22,12 @@ function unratedSection() {
 }
 
 function conditionsSection() {
-  const words = (key) => ({ title: key, text: true, value: (row) => row[key] });
-  const numbers = ["least", "mean", "most"].map((key) => ({ title: key, value: (row) => row[key] }));
+  const name = { title: "name", text: true, value: (row) => row.name };
+  const amount = (value, unit) => (value === null ? UNKNOWN : prefixed(unit === "Hz" ? value : 1)(value) + unit);
+  const numbers = ["least", "mean", "most"].map((key) =>
+    ({ title: key, value: (row) => row[key], show: (row) => amount(row[key], row.unit) }));
   return data.conditions.length > 0 &&
-    section("conditions", "Conditions meanwhile", table([words("name"), ...numbers, words("unit")], data.conditions));
+    section("conditions", "Conditions meanwhile", table([name, ...numbers], data.conditions));
 }
 
 const view = drawn.length > 0 && new View(data.timeline.seconds);

@@ -36,7 +36,7 @@ function figuresOf(channel) {
 
 function rankingSection() {
   const ranks = data.channels.filter(({ rank }) => rank).length > 1;
-  const figureColumn = (key) => data.channels.some((channel) => channel[key] !== null) && {
+  const figureColumn = (key) => data.channels.some(({ texts }) => key in texts) && {
     title: data.labels[key],
     value: (channel) => channel[key],
     show(channel) {

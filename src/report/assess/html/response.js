@@ -152,7 +152,7 @@ function responsePart(channel) {
     element("div", { class: "plots" }, amplitudePlot(channel, axis), channel.lag_seconds !== null && phasePlot(channel, axis)),
     remark(
       measured ? [swatch(INKS.readings, "dot"), " A square wave, with its 95% interval. "]
-        : "No square wave was measured, so this rests on the fit alone. ",
+        : "No square wave gave a figure, so this rests on the fit alone. ",
       swatch(colourOf(1)), " The fitted shape", hasBand(channel) && ", with its amplitude's interval",
       vague ? ". It is only a best guess, as the window is not known. " : ". ",
       `Beyond half ${rate}, ${hertzText(0.5 / channel.step_seconds)}, what is left of a load passes for a slower one. `,

@@ -48,18 +48,18 @@ function waveRow(view, channel) {
     reference?.readings && channel !== reference &&
       { name: "reference", trace: reference.readings, colour: INKS.reference, width: 1 },
     { name: "readings", trace: channel.readings, colour: INKS.readings, width: 1.75 },
-  ];
-  const grain = Math.max(channel.readings.grain, channel.fitted?.grain ?? 0);
+  ].filter(Boolean);
+  const grain = Math.max(load?.grain ?? 0, ...lines.map(({ trace }) => trace.grain));
   return chartRow(view, {
     title: [channel.name, marks(channel)],
     unit: "W",
     kind: isRated(channel) && channel !== reference ? "tall" : "",
-    lines: lines.filter(Boolean),
+    lines,
     format: (watts) => `${digits(watts)} W`,
     reach: load && channel.fitted && channel.high_watts,
     key: [
       load && element("li", {}, swatch(INKS.load, "block"), "load high"),
-      grain > 0 && element("li", { class: "faint" }, `held as means over ${duration(grain)}`),
+      grain > 0 && element("li", { class: "faint" }, `held as means over up to ${duration(grain)}`),
     ],
   }, load && loadPainter(view, channel));
 }
@@ -78,11 +78,14 @@ function showStage(view, { kind, start, end, period }) {
 
 // The fastest square wave that the best channel draws well, and that has two cycles or more.
 function bestStage() {
-  const [{ shortest_period_seconds: shortest, readings }] = drawn;
+  const [{ shortest_period_seconds: shortest, readings, noise_watts: noise, low_watts: low, high_watts: high }] = drawn;
+  const steps = stages.find(({ kind }) => kind === "steps");
+  // Noise would drown a few updates, and is averaged away in a long view.
+  if (steps && noise > (high - low) / 4) return steps;
   const squares = stages.filter(({ kind, start, end, period }) => kind === "square" && end - start > 1.9 * period)
     .sort((a, b) => a.period - b.period);
   const slowerThan = (seconds) => squares.find(({ period }) => period >= Math.max(seconds, 8 * readings.grain));
-  return slowerThan(2 * shortest) ?? slowerThan(0.8 * shortest) ?? stages.find(({ kind }) => kind === "steps") ?? squares.at(-1);
+  return slowerThan(2 * shortest) ?? slowerThan(0.8 * shortest) ?? steps ?? squares.at(-1);
 }
 
 // All of the readings, or the time around their largest change if they are too many to tell apart.
@@ -119,7 +122,7 @@ function waveCaption() {
   const any = (test) => drawn.some(test);
   return remark(
     load ? "The load is known only as high or low, so it is drawn between a channel's fitted levels. "
-      : !reference && "The load is not known, so there is nothing to lay the readings over: add --phases or --reference. ",
+      : !data.reference && "The load is not known, so there is nothing to lay the readings over: add --phases or --reference. ",
     any(({ way }) => way !== "counter") && "A reading of power is drawn from its update until the next. ",
     any(({ way }) => way === "counter") && "A counter is drawn as the mean power between two updates. ",
     any(({ fitted }) => fitted) && "The model is what the fitted window, lag and filter would have read. ",
