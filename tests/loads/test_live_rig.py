@@ -139,7 +139,7 @@ def test_no_two_polls_are_closer_than_the_back_end_or_the_user_allows(joules, nv
 
 def test_a_read_that_hangs_delays_no_other_nor_the_end(joules, nvidia, zone):
     card = nvidia.card(80)
-    with opened(joules, "gpu0", "rest:2000") as process:
+    with opened(joules, "gpu0", "rest:1500") as process:
         card.set(usage="hang")
         found = parse(process.communicate(timeout=60)[0])["mechanisms"]
     assert card.calls("hang") == 1
@@ -166,7 +166,7 @@ def test_a_way_that_never_answers_is_unavailable(joules, nvidia):
 
 def test_conditions_span_what_the_card_went_through(joules, nvidia):
     card = nvidia.card(80, **LEVELS)
-    with opened(joules, "gpu0", "rest:1000 rest:1000") as process:
+    with opened(joules, "gpu0", "rest:750 rest:750") as process:
         card.set(celsius=75)
         found = parse(process.communicate(timeout=60)[0])["conditions"]
     assert found["gpu0.clock"]["mean"] == pytest.approx(1755e6)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from rigged import FEW_CPUS, complaint, on_cpus, opened, survey, values
 
-WAVE = "pace:0:50 rest:100 burn:400 rest:400 burn:400 rest:400"
+WAVE = "pace:0:50 rest:50 burn:400 rest:250 burn:400 rest:250"
 
 
 def assert_cpu_time_follows_the_edges(result, threads):
