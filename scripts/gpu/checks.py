@@ -26,6 +26,15 @@ REASONS += ["hardware_thermal", "power_brake", "display_clock", "board_limit", "
 REASONS_FIELD = "clocks_throttle_reasons.active"
 SHARE_TOLERANCE = 0.25
 
+# An assessment has several stages, so it gets the time of so many measurements, within limits.
+ASSESS_MEASUREMENTS = 3
+SHORTEST_ASSESS_SECONDS = 2
+LONGEST_ASSESS_SECONDS = 60
+# Published cards update every 20 to 104 ms (Yang, Adamek and Armour, arXiv:2312.02741).
+PERIOD_SECONDS = (0.005, 0.12)
+# nvml.h: the average field is over one second.
+AVERAGE_WINDOW_SECONDS = (0.8, 1.2)
+
 
 @dataclass
 class Row:
@@ -175,9 +184,39 @@ def levels(rig: Rig, card: Card) -> Iterator[Row]:
     yield compare_reasons("throttle reasons", values, [sample[-1] for sample in samples])
 
 
+def within(check: str, seconds: float | None, limits: tuple[float, float], source: str) -> Row:
+    least, most = limits
+    return Row(
+        check,
+        verdict(seconds is not None and least <= seconds <= most),
+        "unknown" if seconds is None else f"{seconds * 1000:.1f} ms",
+        f"{least * 1000:g} to {most * 1000:g} ms {source}",
+    )
+
+
+def assess(rig: Rig, card: Card) -> Iterator[Row]:
+    """Each of NVML's ways sees joules' own load, and behaves as such cards are known to."""
+    device = channel_with(rig.list_channels(), card.uuid)["name"]
+    seconds = max(ASSESS_MEASUREMENTS * rig.seconds, SHORTEST_ASSESS_SECONDS)
+    assessment = rig.assess(device, min(seconds, LONGEST_ASSESS_SECONDS))
+    rated = {channel["name"]: channel for channel in assessment["channels"]}
+    reasons = {channel["name"]: channel["reason"] for channel in assessment["unrated"]}
+    for name in device, f"{device}.instant", f"{device}.average", f"{device}.usage":
+        if name in rated:
+            yield within(
+                f"{name} period", rated[name]["period_seconds"], PERIOD_SECONDS, "published"
+            )
+        elif name in reasons or name == device:
+            yield Row(f"{name} period", "FAIL", notes=[reasons.get(name, "it was not assessed")])
+        if name in rated and name.endswith(".average"):
+            window = rated[name]["window_seconds"]
+            yield within(f"{name} window", window, AVERAGE_WINDOW_SECONDS, "nvml.h")
+
+
 CHECKS: dict[str, Callable[[Rig, Card], Iterator[Row]]] = {
     "identity": identity,
     "power": power,
     "polling": polling,
     "levels": levels,
+    "assess": assess,
 }

@@ -8,7 +8,12 @@ from pathlib import Path
 from gpu.rig import CheckError
 
 SCRIPTS = Path(__file__).resolve().parent.parent
-PROGRAMS = ["joules", "tests/nvml/gpu-load"]
+# Each file of the build, and its folder in the kit. The command looks for modules beside itself.
+PROGRAMS = {
+    "joules": "bin",
+    "tests/nvml/gpu-load": "bin",
+    "joules-modules/assess.so": "bin/joules-modules",
+}
 # NVIDIA's libraries are built for the other machine's own C and C++ libraries.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 
@@ -20,14 +25,14 @@ def libraries_of(program: Path) -> list[Path]:
 
 
 def pack(build: Path, kit: Path) -> None:
-    programs = [build / name for name in PROGRAMS]
+    programs = {build / name: kit / folder for name, folder in PROGRAMS.items()}
     for program in programs:
         if not program.is_file():
             raise CheckError(f"{program} is missing; build it with: make test-build")
-    for folder in "bin", "lib", "gpu":
+    for folder in *PROGRAMS.values(), "lib", "gpu":
         (kit / folder).mkdir(parents=True, exist_ok=True)
-    for program in programs:
-        shutil.copy(program, kit / "bin")
+    for program, place in programs.items():
+        shutil.copy(program, place)
         for library in libraries_of(program):
             shutil.copy(library, kit / "lib")
     shutil.copy(SCRIPTS / "gpu-check", kit)

@@ -112,6 +112,13 @@ class Rig:
         self.raw["list"] = listed
         return listed
 
+    def assess(self, device: str, seconds: float) -> Json:
+        options = ["--device", device, "-s", "nvml", "--duration", f"{seconds:g}s"]
+        with self.start(self.kit / "bin/joules", "assess", "--json", *options) as process:
+            assessment: Json = json.loads(self.finish(process, "joules assess")[0])
+        self.raw["assess"] = assessment
+        return assessment
+
     def measure(
         self, name: str, *options: str, sampling: Callable[[], Sample] | None = None
     ) -> tuple[Json, list[Sample]]:

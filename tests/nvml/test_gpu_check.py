@@ -35,7 +35,8 @@ def test_a_sound_card_passes(gpu_check, nvml, tmp_path):
     nvml.card(50)
     card = nvml.card(80, load_watts=420, **LEVELS)
     nvml.set(cuda_card=card.index)
-    text, verdicts = gpu_check("--seconds", "1", env={"CUDA_VISIBLE_DEVICES": "1"})
+    only = [f"--only={name}" for name in ("identity", "power", "polling", "levels")]
+    text, verdicts = gpu_check(*only, "--seconds", "1", env={"CUDA_VISIBLE_DEVICES": "1"})
     checks = ["card in total", "power, idle", "power, loaded", "load raises power", *POLLING]
     checks += [*MEANS, "throttle reasons"]
     assert verdicts == dict.fromkeys(checks, "ok")
@@ -46,6 +47,23 @@ def test_a_sound_card_passes(gpu_check, nvml, tmp_path):
     raw = json.loads((tmp_path / "out/gpu-check.json").read_text())["raw"]
     assert set(raw["power, loaded"]["nvidia_smi"]) == {500}
     assert card.calls("energy") > 200, "the fast intervals were not used"
+
+
+def test_the_kit_assesses_the_card_that_cuda_uses(gpu_check, nvml):
+    nvml.card(50)
+    card = nvml.card(80, load_watts=420, rests=1, instant=NOT_SUPPORTED, usage=NOT_SUPPORTED)
+    nvml.set(cuda_card=card.index)
+    _, verdicts = gpu_check("--only", "assess", "--seconds", "2")
+    assert verdicts == dict.fromkeys(
+        ["gpu1 period", "gpu1.average period", "gpu1.average window"], "ok"
+    )
+
+
+def test_it_fails_if_the_assessment_sees_no_load(gpu_check, nvml):
+    nvml.card(80)
+    text, verdicts = gpu_check("--only", "assess", "--seconds", "0.1", status=1)
+    assert verdicts == {"assess": "FAIL"}
+    assert "joules assess failed with status 1" in text
 
 
 def test_the_kit_holds_what_the_other_machine_may_lack(gpu_check, tmp_path):
