@@ -58,7 +58,7 @@ struct rating {
     char verdict[512];
     struct estimate traits[TRAIT_COUNT];
     struct fit fit;
-    bool ranked; /* all are but a reference log */
+    bool ranked;                /* all are but a reference log */
     bool traced;                /* the fit is to the reference, and not to the edges */
     struct response *responses; /* from the longest period down */
     size_t response_count;

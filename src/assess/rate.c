@@ -207,7 +207,7 @@ static bool hold_against(struct rating *rating, struct yardstick *yardstick, boo
     if (!rating->fit.follows)
         text_set(rating->unrated, sizeof rating->unrated,
                  "it does not see the load: its readings do not rise and fall with %s, at any lag "
- "up to %s",
+                 "up to %s",
                  rating->traced ? "the reference's" : "it",
                  quantity_text(max_lag(rating, yardstick), IN_SECONDS).text);
     else if (rating->traced)

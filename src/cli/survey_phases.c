@@ -44,7 +44,8 @@ static size_t list_turns(struct turn *turns, const struct phases *phases, struct
     static const char *const loads[] = {"high", "on", "busy", "load", "active", "1", NULL};
     const char *guessed = NULL;
     size_t count = 0;
-    for (const struct phase *phase = phases->items; phase < phases->items + phases->count; phase++) {
+    for (const struct phase *phase = phases->items; phase < phases->items + phases->count;
+         phase++) {
         bool load = !is_named(phase->name, rests);
         if (load && !guessed && !is_named(phase->name, loads))
             guessed = phase->name;
@@ -71,8 +72,9 @@ static bool find_bursts(struct survey *survey, const struct turn *turns, size_t 
             !survey_add_burst(survey, until_next))
             return false;
     }
-    survey->known = (struct burst){turns->time_ns - (turns->load ? MARGIN_NS : 0),
-                                   turns[count - 1].time_ns + (turns[count - 1].load ? MARGIN_NS : 0)};
+    survey->known =
+        (struct burst){turns->time_ns - (turns->load ? MARGIN_NS : 0),
+                       turns[count - 1].time_ns + (turns[count - 1].load ? MARGIN_NS : 0)};
     return true;
 }
 

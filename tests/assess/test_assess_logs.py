@@ -135,7 +135,11 @@ def test_a_periodic_load_leaves_the_lag_open_until_it_is_bounded(joules, tmp_pat
     bench = Bench(tmp_path, [(0.233 * n, 0.233 * n + 0.1) for n in range(200)], 47)
     times, watts = bench.poll(*bench.updates(0.1, 0.05, lag=0.02), 0.01)
     inside = (times > 5) & (times < 40)
-    options = [bench.write("log.csv", times[inside], power=watts[inside]), "--phases", bench.phases()]
+    options = [
+        bench.write("log.csv", times[inside], power=watts[inside]),
+        "--phases",
+        bench.phases(),
+    ]
     found = rate(joules, *options)
     assert found["lag_seconds"] is found["shortest_region_seconds"] is None
     assert "--max-lag" in found["reasons"]["lag_seconds"]

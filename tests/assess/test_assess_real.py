@@ -66,7 +66,9 @@ def test_the_k40m_rises_like_a_capacitor(joules, data, known):
 
 @pytest.mark.parametrize(("card", "period"), [("a100", 0.101), ("rtx3090", 0.1)])
 def test_a_log_alone_gives_the_period(joules, data, card, period):
-    for channel in assess(joules, "--from", data / TRACES / f"update-period/{card}.csv")["channels"]:
+    for channel in assess(joules, "--from", data / TRACES / f"update-period/{card}.csv")[
+        "channels"
+    ]:
         assert channel["period_seconds"] == approx(period, abs=0.0005)
         assert channel["window_seconds"] is channel["lag_seconds"] is channel["gain"] is None
 

@@ -162,8 +162,8 @@ static bool read_phases(struct phases *phases, const struct import_options *opti
 {
     struct phases *whole = options->phases_whole;
     struct notes of_cuts = {.unwanted = true};
-    return !options->phases || phases_read(whole ? whole : phases, options->phases, recording, clock,
-                                           whole ? &of_cuts : notes, error);
+    return !options->phases || phases_read(whole ? whole : phases, options->phases, recording,
+                                           clock, whole ? &of_cuts : notes, error);
 }
 
 static bool add_regions(struct import *import, struct recording *recording, struct notes *notes)
