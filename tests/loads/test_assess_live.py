@@ -109,6 +109,6 @@ def test_sensors_that_are_constant_or_blind_to_the_load_give_a_message(joules, m
     machine.drive(blind, lambda seconds: 40 * seconds + 0.01 * math.sin(977 * seconds), period=0.02)
     sensors = ["-s", "rapl", "-s", "file:path=constant,unit=W,name=meter0"]
     message = assess(joules, "--device", "cpu", "--duration", "2s", *sensors, status=1)
-    assert "cpu0: its readings do not rise and fall with the load" in message
+    assert "cpu0: it does not see the load" in message
     assert "meter0: it is constant" in message
     assert "no channel of cpu could be rated" in message

@@ -5,7 +5,7 @@
 
 #define BLOCKS 24
 /* A fit hides some of a drift, so errors that keep this much of the last are taken for one. */
-#define DRIFT_MEMORY 0.8
+#define DRIFT_MEMORY 0.5
 /* Student's t for 95%, with that many blocks. */
 #define SPREAD 2.07
 
@@ -129,8 +129,17 @@ static double fresh_agreement(const struct trials *trials, const struct trial *b
     for (size_t i = stride; i < trials->updates.count; i += stride)
         correlation_add(&fresh, trials->shaped[i] - kept * trials->shaped[i - stride],
                         updates[i].watts - kept * updates[i - stride].watts);
-    double r = correlation_value(&fresh);
-    return r * sqrt((double)fresh.count / greater(1 - r * r, 1e-12));
+    /* A drift is as strong between the edges, where a poor fit adds nothing to the errors. */
+    double squares = 0;
+    double quiet = 0;
+    for (size_t i = stride; i < trials->updates.count; i += stride) {
+        double move = trials->shaped[i] - kept * trials->shaped[i - stride] - fresh.mean_x;
+        if (move * move * (double)fresh.count > 2 * fresh.squares_x)
+            continue;
+        squares += pow(error_at(trials, best, i) - kept * error_at(trials, best, i - stride), 2);
+        quiet++;
+    }
+    return fresh.products / sqrt(fresh.squares_x * squares / quiet);
 }
 
 bool doubt_is_overcome(struct trials *trials, const struct trial *best)
