@@ -36,7 +36,7 @@ static struct estimate whole_window(const struct fit *fit)
 static void take_terms(struct rating *rating)
 {
     struct estimate *traits = rating->traits;
-    double step = rating->updates.step;
+    double age = rating->updates.age;
     traits[TRAIT_WINDOW] = whole_window(&rating->fit);
     traits[TRAIT_BOXCAR] = rating->fit.terms[WINDOW];
     traits[TRAIT_TAU] = rating->fit.terms[TAU];
@@ -44,14 +44,14 @@ static void take_terms(struct rating *rating)
     traits[TRAIT_NOISE] = estimate_observed(rating->fit.noise_watts);
     if (estimate_is_known(traits[TRAIT_PERIOD]))
         return;
-    traits[TRAIT_LAG].low -= step;
-    traits[TRAIT_LAG].high += step;
-    traits[TRAIT_WINDOW].low -= step;
-    traits[TRAIT_WINDOW].high += step;
-    if (traits[TRAIT_WINDOW].low > step || isnan(traits[TRAIT_WINDOW].high))
+    traits[TRAIT_LAG].low -= age;
+    traits[TRAIT_LAG].high += age;
+    traits[TRAIT_WINDOW].low -= age;
+    traits[TRAIT_WINDOW].high += age;
+    if (traits[TRAIT_WINDOW].low > age || isnan(traits[TRAIT_WINDOW].high))
         return;
-    traits[TRAIT_WINDOW] =
-        estimate_at_most(traits[TRAIT_WINDOW].high, "it is shorter than these polls can show");
+    traits[TRAIT_WINDOW] = estimate_at_most(
+        traits[TRAIT_WINDOW].high, "it cannot be told from the time for which a value stands");
     if (rating->fit.filter == FILTER_MOVING_AVERAGE)
         rating->fit.filter = FILTER_UNKNOWN;
 }

@@ -83,6 +83,16 @@ def test_the_loads_pace_is_not_taken_for_the_sensors(joules, tmp_path):
     assert found["period_seconds"] is None
 
 
+def test_a_held_value_is_not_taken_for_a_window(joules, bench):
+    """Two values show no period, and on average their hold looks like a moving average."""
+    ticks, watts = bench.updates(0.1, 0, noise=0)
+    times, watts = bench.poll(ticks, np.where(watts > 200, 300, 100), 0.005)
+    found = rate(joules, bench.write("log.csv", times, power=watts), "--phases", bench.phases())
+    assert found["period_seconds"] is found["window_seconds"] is found["filter"] is None
+    assert holds(found, "window_seconds", 0)
+    assert holds(found, "lag_seconds", 0)
+
+
 def test_a_counter(joules, bench):
     ticks, watts = bench.updates(0.1, 0.1, lag=0.03, noise=1)
     times, energy = bench.poll(ticks, np.cumsum(watts) * 0.1, 0.01)

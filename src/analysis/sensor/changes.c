@@ -192,7 +192,7 @@ static void fit_grid(struct changes *changes, double period)
         double slope = line.count >= PIECE_CHANGES / 4.0 ? line.xy / line.xx : period;
         for (struct change *change = piece; change < piece + length; change++) {
             double time = line.time + slope * ((double)change->number - line.number);
-            change->time = clamp(line.count ? time : change->by - period / 2, change->after - slack,
+            change->time = clamp(line.count > 0 ? time : change->by - period / 2, change->after - slack,
                                  change->by + slack);
         }
         if (line.count < 3)
@@ -239,7 +239,9 @@ bool changes_find(struct changes *changes, const struct polls *polls)
     changes->poll = usual_poll(polls, scratch);
     bool too_fast = false;
     const char *why = obstacle(changes, &too_fast);
-    double period = why ? NAN : guess_period(scratch, take_gaps(changes, scratch));
+    size_t gap_count = take_gaps(changes, scratch);
+    double period = why ? NAN : guess_period(scratch, gap_count);
+    changes->hold = too_fast || !gap_count ? changes->poll : quantile(scratch, gap_count, 0.5);
     free(scratch);
     changes->jitter = estimate_unknown("the period is not known");
     changes->period = estimate_at_most(too_fast ? 2 * changes->poll : NAN,

@@ -23,6 +23,7 @@ struct changes {
     struct change *items;
     size_t count;
     double poll; /* the usual time between polls */
+    double hold; /* and the time for which a value usually stands */
     struct estimate period;
     struct estimate jitter; /* the standard deviation of an update's time */
 };

@@ -162,7 +162,8 @@ static enum filter name_filter(const struct fit *fit, const struct fit_request *
         return FILTER_EXPONENTIAL;
     if (fit->shape.terms[TAU] > 0 && !(window->value > request->own_window))
         return FILTER_UNKNOWN;
-    if (window->high <= request->own_window + slack && !(window->value > 0 && !request->own_window))
+    if (window->high <= request->own_window + slack &&
+        (request->own_window > 0 || !(window->value > 0)))
         return FILTER_NONE;
     if (window->low <= request->own_window && request->own_window > 0)
         return window->value <= request->own_window + slack ? FILTER_NONE : FILTER_UNKNOWN;
@@ -258,7 +259,7 @@ bool fit_find(struct fit *fit, const struct fit_request *request)
 {
     const struct updates *all = request->updates;
     struct trials trials = {
-        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step, all->blur},
+        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step, all->age, all->blur},
         .wave = request->wave,
         .max_lag = request->max_lag,
         .max_window = (all->items[all->count - 1].time - all->items->time) / 3,

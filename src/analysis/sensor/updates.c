@@ -78,6 +78,7 @@ bool updates_list(struct updates *updates, const struct polls *polls, const stru
     if (isnan(updates->step) && updates->count > 1)
         updates->step = (updates->items[updates->count - 1].time - updates->items->time) /
                         (double)(updates->count - 1);
+    updates->age = greater(updates->step, changes->hold);
     return !lister.failed;
 }
 

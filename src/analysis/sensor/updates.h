@@ -14,6 +14,7 @@ struct updates {
     struct update *items;
     size_t count;
     double step; /* the period, or else the usual time between them */
+    double age;  /* without a period, how old a value may be when it is polled */
     double blur; /* the width of a range that each one's true time may be anywhere in */
 };
 

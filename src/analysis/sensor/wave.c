@@ -45,7 +45,7 @@ bool wave_of_polls(struct wave *wave, const struct polls *polls)
         double before = last ? ns_to_seconds(last->time_ns) : time;
         if (!polls->counter && !add(wave, (before + time) / 2, poll->value))
             return false;
-        if (polls->counter && time > before &&
+        if (polls->counter && last && time > before &&
             !add(wave, before, (poll->value - last->value) / (time - before)))
             return false;
         last = poll;
