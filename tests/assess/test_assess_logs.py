@@ -36,6 +36,7 @@ def test_three_hundred_periods_are_enough(joules, tmp_path):
             and found["window_seconds"] == approx(window, abs=0.05 * period)
             and found["lag_seconds"] == approx(lag, abs=0.05 * period)
         )
+    print(f"of {count}: {close} close")
     assert close >= 0.95 * count
 
 

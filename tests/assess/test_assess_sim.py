@@ -36,6 +36,7 @@ def test_seeded_sensors_come_back(joules):
     count = 10 if SANITIZED else 100
     with ThreadPoolExecutor(2) as pool:
         close, *covered = map(sum, zip(*pool.map(attempt, range(count)), strict=True))
+    print(f"of {count}: {close} close; period, window and lag in their intervals: {covered}")
     assert close >= 0.95 * count
     assert min(covered) >= 0.9 * count - 1
 
