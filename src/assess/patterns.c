@@ -80,7 +80,8 @@ bool pattern_sweep(struct driver *driver, int64_t length_ns, double period_ns)
     /* In order of need. None is near a simple ratio, at which the updates would miss phases. */
     static const double ratios[] = {2.43, 5.3, 0.87, 1.63, 9.7, 3.37, 0.57, 1.19, 19.3};
     double periods = (double)length_ns / period_ns;
-    size_t count = (size_t)lesser(periods / 12, (double)ARRAY_LENGTH(ratios));
+    size_t most = ARRAY_LENGTH(ratios);
+    size_t count = (size_t)lesser(periods / 12, (double)most);
     double last_ratio = INFINITY;
     bool ok = true;
     for (size_t done = 0; ok && done < count; done++) {

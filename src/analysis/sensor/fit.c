@@ -184,8 +184,12 @@ static void find_intervals(struct fit *fit, struct trials *trials, const struct 
             found = (struct estimate){found.value, fmin(found.low, contest->fuller_lag),
                                       fmax(found.high, contest->fuller_lag)};
         /* Doubt about the updates' times blurs the edges, as a longer window would. */
-        if (term == WINDOW)
-            found.low = sqrt(greater(pow(found.low, 2) - pow(trials->updates.blur, 2), 0));
+        if (term == WINDOW) {
+            double sharp = sqrt(greater(pow(found.low, 2) - pow(trials->updates.blur, 2), 0));
+            fit->terms[LAG].high += (found.low - sharp) / 2;
+            fit->longest.terms[LAG] += (found.low - sharp) / 2;
+            found.low = sharp;
+        }
         if (term != LAG)
             fit->terms[term] = judge_width(found, &doubt, trials);
         else if (contest->rival_cost - best->cost < CLEARLY * doubt.variance)

@@ -32,7 +32,7 @@ static bool put_ranking(FILE *stream, const struct assessment *assessment)
         table_cell(&table, "%s", trait_names[shown[i]].label);
     for (size_t rank = 0; rank < assessment->rated_count; rank++) {
         const struct rating *rating = &assessment->ratings[rank];
-        table_cell(&table, rating->ranked ? "%zu" : "", rank + 1);
+        table_cell(&table, rating->ranked ? "%zu" : "-", rank + 1);
         table_cell(&table, "%s", rating->mechanism->name);
         for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
             struct estimate estimate = rating->traits[shown[i]];
@@ -109,11 +109,11 @@ static bool put_responses(FILE *stream, const struct rating *rating)
         table_cell(&table, "%s", quantity_text(response->period, IN_SECONDS).text);
         table_cell(&table, "%s", quantity_text(response->amplitude.value, IN_PERCENT).text);
         table_cell(&table, "%s", quantity_text(response->predicted, IN_PERCENT).text);
-        table_cell(&table, estimate_is_known(response->phase) ? "%.0f deg" : "-",
-                   response->phase.value);
+        table_cell(&table, estimate_is_known(response->phase) ? "%ld deg" : "-",
+                   lround(response->phase.value));
         table_cell(&table, isnan(response->correlation) ? "-" : "%.2f", response->correlation);
         table_cell(&table, "%s", quantity_text(response->mean_error, IN_PERCENT).text);
-        table_cell(&table, isnan(response->alias_period) ? "" : "aliased to %s",
+        table_cell(&table, isnan(response->alias_period) ? "%.0s" : "aliased to %s",
                    quantity_text(response->alias_period, IN_SECONDS).text);
     }
     fputc('\n', stream);
