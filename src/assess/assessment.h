@@ -60,6 +60,7 @@ struct rating {
     struct fit fit;
     bool ranked;                /* all are but a reference log */
     bool traced;                /* the fit is to the reference, and not to the edges */
+    bool early;                 /* it shows the wave beforehand, so the clocks differ */
     struct response *responses; /* from the longest period down */
     size_t response_count;
     struct polling *pollings;

@@ -3,6 +3,10 @@
 
 #include "assess/assessor.h"
 #include "assess/rate.h"
+#include "base/clock.h"
+#include "base/number.h"
+
+#define OFFSET_MIN 0.01
 
 /* The rated come first, by the shortest region and then by the period. */
 static int compare_ratings(const void *left, const void *right)
@@ -32,12 +36,21 @@ static void add_notes(struct assessment *assessment)
     }
     if (calibrated)
         notes_add(&assessment->notes,
-                  "windows and lags are against the readings of %s, so its own lag and any offset "
-                  "of its clock are in them; rise and fall times include the device's own ramp",
+                  "unless a channel's note says otherwise, its window and lag are against the "
+                  "readings of %s, whose own lag and clock are in them; rise and fall times "
+                  "include the device's own ramp",
                   survey->reference->name);
     else if (fitted && survey->origin != SURVEY_SIMULATED)
         notes_add(&assessment->notes, "without a fast reference meter, the device's own ramp "
                                       "cannot be told from the sensor's");
+}
+
+/* The edges show whether a reference log's clock is off, by more than the device could be late. */
+static double clock_offset(const struct rating *referee, const struct survey *survey)
+{
+    const struct estimate *lag = &referee->traits[TRAIT_LAG];
+    double least = OFFSET_MIN + shape_reach(&referee->fit.shape);
+    return survey->reference_is_log && (lag->low > least || lag->high < -least) ? lag->value : 0;
 }
 
 /* The reference goes first, since the others are held against it. */
@@ -60,8 +73,16 @@ static bool rate_all(struct assessment *assessment, struct yardstick *yardstick,
                         rating->unrated);
         /* A value that is held between updates is half a period old on average. */
         double age = rating->mechanism->polls.counter ? 0 : rating->traits[TRAIT_PERIOD].value / 2;
-        for (size_t j = 0; age > 0 && j < yardstick->reference.count; j++)
-            yardstick->reference.knots[j].time -= age;
+        double offset = clock_offset(rating, survey);
+        for (size_t j = 0; j < yardstick->reference.count; j++)
+            yardstick->reference.knots[j].time -= fmax(age, 0) + offset;
+        yardstick->offset_ns = nearest(offset * SECOND_NS);
+        if (offset != 0)
+            notes_add(&assessment->notes,
+                      "%s shows the load %s too %s; that is taken for its clock's offset, and is "
+                      "in no other channel's lag",
+                      rating->mechanism->name, quantity_text(fabs(offset), IN_SECONDS).text,
+                      offset > 0 ? "late" : "early");
     }
     for (size_t i = 0; i < assessment->count; i++) {
         struct rating *rating = &assessment->ratings[i];

@@ -189,14 +189,15 @@ static bool check_named(const struct survey *survey, struct error *error)
 /* As many reasons as fit whole, and first those of hardware that is known to be there. */
 static bool fail_without_sensor(const struct survey *survey, struct error *error)
 {
-    fail(error, "no sensor can be read, so there is nothing to rate; joules list says all");
+    fail(error, "no sensor can be read, so there is nothing to rate; --device sim needs none, and "
+                "joules list says all");
     for (int present = 1; present >= 0; present--) {
         for (size_t i = 0; i < survey->unavailable_count; i++) {
             const struct unavailable *entry = &survey->unavailable[i];
             if (entry->absent || (entry->component != COMPONENT_NONE) != present)
                 continue;
             size_t length = strlen(error->message);
-            if (!text_append(error->message, sizeof error->message, "\n  %s: %s%s%s", entry->sensor,
+            if (!text_append(error->message, sizeof error->message, ". %s: %s%s%s", entry->sensor,
                              entry->reason, *entry->fix ? "; " : "", entry->fix))
                 error->message[length] = '\0';
         }

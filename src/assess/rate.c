@@ -14,7 +14,7 @@
 #define BINS_IN_UPDATE 16
 #define LEAST_SWING 0.01
 
-static void leave_unknown(struct rating *rating, enum trait first, const char *why)
+void leave_unknown(struct rating *rating, enum trait first, const char *why)
 {
     for (enum trait trait = first; trait < TRAIT_COUNT; trait++)
         rating->traits[trait] = estimate_unknown(why);
@@ -46,27 +46,6 @@ static struct polls steady_polls(const struct mechanism *mechanism, const struct
     return polls;
 }
 
-static bool is_from_nvml(const struct channel *channel)
-{
-    return strcmp(channel->sensor, "nvml") == 0 || strcmp(channel->sensor, "nvidia-smi") == 0;
-}
-
-/* Why the reference says nothing of this mechanism, or NULL. */
-static const char *why_uncalibrated(const struct mechanism *own, const struct yardstick *yardstick)
-{
-    const struct mechanism *reference = yardstick->survey->reference;
-    if (!reference)
-        return "not calibrated: that takes a reference meter";
-    if (own == reference)
-        return "it is the reference";
-    if ((is_from_nvml(&own->channel) && is_from_nvml(&reference->channel)) ||
-        (!own->imported && !reference->imported &&
-         strcmp(own->channel.sensor, reference->channel.sensor) == 0 &&
-         strcmp(own->channel.id, reference->channel.id) == 0))
-        return "not calibrated: two readings of one sensor are no reference for each other";
-    return NULL;
-}
-
 static struct burst time_to_judge(const struct yardstick *yardstick, bool calibrated)
 {
     struct burst within = {INT64_MIN, INT64_MAX};
@@ -74,8 +53,9 @@ static struct burst time_to_judge(const struct yardstick *yardstick, bool calibr
         within = yardstick->survey->known;
     if (calibrated) {
         const struct polls *polls = &yardstick->survey->reference->polls;
-        within.start_ns = greater_ns(within.start_ns, polls->items->time_ns);
-        within.end_ns = lesser_ns(within.end_ns, polls->items[polls->count - 1].time_ns);
+        within.start_ns = greater_ns(within.start_ns, polls->items->time_ns - yardstick->offset_ns);
+        within.end_ns =
+            lesser_ns(within.end_ns, polls->items[polls->count - 1].time_ns - yardstick->offset_ns);
     }
     return within;
 }
@@ -97,46 +77,6 @@ static bool find_levels(struct rating *rating, const struct wave *wave, bool in_
     rating->traits[TRAIT_LOW] = estimate_observed(fit_watts(&rating->fit, levels[0]));
     rating->traits[TRAIT_HIGH] = estimate_observed(fit_watts(&rating->fit, levels[1]));
     return true;
-}
-
-/* A reference that is too slow to draw the wave still gives its two levels. */
-static void compare_levels(struct rating *rating, const struct rating *referee)
-{
-    const struct fit *own = &rating->fit;
-    const struct fit *other = &referee->fit;
-    if (!other->follows) {
-        leave_unknown(rating, TRAIT_GAIN, "the reference does not follow the load");
-        return;
-    }
-    double gain = own->gain.value / other->gain.value;
-    double margin = gain * hypot(own->gain.high / own->gain.value - 1,
-                                 other->gain.high / other->gain.value - 1);
-    double rests = hypot(own->offset.high - own->offset.value,
-                         gain * (other->offset.high - other->offset.value));
-    rating->traits[TRAIT_GAIN] = estimate_around(gain, margin);
-    rating->traits[TRAIT_OFFSET] = estimate_around(own->offset.value - gain * other->offset.value,
-                                                   rests + margin * fabs(other->offset.value));
-}
-
-static bool compare_energy(struct rating *rating, const struct yardstick *yardstick,
-                           struct burst within)
-{
-    const struct polls *polls = &rating->mechanism->polls;
-    const struct survey *survey = yardstick->survey;
-    if (survey->burst_count)
-        within.start_ns = greater_ns(within.start_ns, survey->bursts->start_ns);
-    double from = ns_to_seconds(greater_ns(within.start_ns, polls->items->time_ns));
-    double to = ns_to_seconds(lesser_ns(within.end_ns, polls->items[polls->count - 1].time_ns));
-    struct wave own = {0};
-    size_t hints[2] = {0};
-    bool ok = wave_of_polls(&own, polls);
-    if (ok && own.count && to > from)
-        rating->traits[TRAIT_ENERGY_ERROR] =
-            estimate_observed(wave_mean(&own, from, to, &hints[0]) /
-                                  wave_mean(&yardstick->reference, from, to, &hints[1]) -
-                              1);
-    wave_free(&own);
-    return ok;
 }
 
 static double max_lag(const struct rating *rating, const struct yardstick *yardstick)
@@ -164,25 +104,22 @@ static bool fit_to(struct rating *rating, const struct yardstick *yardstick, str
     return true;
 }
 
-/* Any of the fit's errors may be the reference's, and those would flatten the line. */
-static void take_line(struct rating *rating)
+/* A reference that shows the device's own ramp knows the wave better than the edges do. */
+static bool shows_ramp(const struct rating *referee)
 {
-    const struct fit *fit = &rating->fit;
-    double flattened = 1 / fit->explained - 1;
-    double middle_watts = (rating->traits[TRAIT_LOW].value + rating->traits[TRAIT_HIGH].value) / 2;
-    rating->traits[TRAIT_GAIN] = fit->gain;
-    rating->traits[TRAIT_GAIN].high += flattened * fit->gain.value;
-    rating->traits[TRAIT_OFFSET] = fit->offset;
-    rating->traits[TRAIT_OFFSET].low -= flattened * (middle_watts - fit->offset.value);
+    return referee->fit.follows &&
+           shape_reach(&referee->fit.shortest) > REFERENCE_SPEED * referee->updates.step;
 }
 
 /* The reference is the better wave, unless it is too coarse for the sensor's window. */
 static bool fit_to_best(struct rating *rating, struct yardstick *yardstick, struct wave *binned)
 {
+    const struct rating *referee = yardstick->referee;
     if (binned->count && !fit_to(rating, yardstick, binned))
         return false;
-    bool fine = binned->count && shape_reach(&rating->fit.shape) >
-                                     REFERENCE_STEPS_IN_WINDOW * yardstick->referee->updates.step;
+    bool fine = binned->count &&
+                (shows_ramp(referee) || shape_reach(&rating->fit.shape) >
+                                            REFERENCE_STEPS_IN_WINDOW * referee->updates.step);
     return fine || !yardstick->edges.count || fit_to(rating, yardstick, &yardstick->edges);
 }
 
@@ -197,23 +134,30 @@ static bool hold_against(struct rating *rating, struct yardstick *yardstick, boo
         return true;
     }
     struct wave binned = {0};
+    struct fit *fit = &rating->fit;
     bool ok = (!fast || wave_of_means(&binned, &yardstick->reference,
                                       rating->updates.step / BINS_IN_UPDATE)) &&
-              fit_to_best(rating, yardstick, &binned) &&
-              (!rating->fit.follows ||
-               rate_behaviour(rating, yardstick, rating->traced ? &binned : &yardstick->edges));
+              fit_to_best(rating, yardstick, &binned);
+    if (ok && fit->follows && !fit->beyond)
+        ok = rate_behaviour(rating, yardstick, rating->traced ? &binned : &yardstick->edges);
     wave_free(&binned);
     wave_set_tau(&yardstick->edges, 0);
-    if (!rating->fit.follows)
+    if (!fit->follows) {
         text_set(rating->unrated, sizeof rating->unrated,
-                 "it does not see the load: its readings do not rise and fall with %s, at any lag "
-                 "up to %s",
-                 rating->traced ? "the reference's" : "it",
-                 quantity_text(max_lag(rating, yardstick), IN_SECONDS).text);
-    else if (rating->traced)
-        take_line(rating);
-    else if (calibrated)
-        compare_levels(rating, yardstick->referee);
+                 "it does not see the load: its readings do not follow %s at any lag up to %s%s",
+                 rating->traced ? "the reference's" : "the edges",
+                 quantity_text(max_lag(rating, yardstick), IN_SECONDS).text,
+                 yardstick->survey->origin == SURVEY_LOG
+                     ? "; if the files' clocks differ by more, raise --max-lag"
+                     : "");
+    } else if (fit->beyond) {
+        *fit = (struct fit){0};
+        leave_unknown(rating, TRAIT_WINDOW,
+                      "its lag, or an offset of the clocks, may lie beyond the search; raise "
+                      "--max-lag");
+    } else if (calibrated) {
+        rate_calibration(rating, yardstick);
+    }
     return ok;
 }
 
@@ -257,6 +201,8 @@ bool rate(struct rating *rating, struct yardstick *yardstick)
     struct changes changes = {0};
     bool ok =
         changes_find(&changes, &polls) && updates_list(&rating->updates, &polls, &changes, within);
+    if (ok && !uncalibrated && rating->updates.count > 1)
+        drop_unreferenced(rating, yardstick);
     if (ok)
         check_enough(rating, &polls, &changes, yardstick->edges.count || !uncalibrated);
     free(changes.items);
@@ -269,10 +215,9 @@ bool rate(struct rating *rating, struct yardstick *yardstick)
     leave_unknown(rating, TRAIT_GAIN, "the reference does not cover its time");
     ok = time_reads(rating, &polls, survey->origin) &&
          hold_against(rating, yardstick, !uncalibrated) &&
-         (uncalibrated || compare_energy(rating, yardstick, within)) &&
-         rate_polling(rating, survey);
+         (uncalibrated || rate_energy(rating, yardstick, within)) && rate_polling(rating, survey);
     if (uncalibrated)
         leave_unknown(rating, TRAIT_GAIN, uncalibrated);
-    rate_in_words(rating);
+    rate_in_words(rating, survey);
     return ok;
 }

@@ -32,23 +32,34 @@ static struct estimate whole_window(const struct fit *fit)
                              fit->shortest.terms[WINDOW] + 2 * fit->shortest.terms[TAU], high};
 }
 
-/* Without a period, a poll sees a value of unknown age, which passes for lag and for window. */
+static void bound_window(struct rating *rating, const char *why)
+{
+    for (enum trait trait = TRAIT_WINDOW; trait <= TRAIT_TAU; trait++) {
+        if (!isnan(rating->traits[trait].high))
+            rating->traits[trait] = estimate_at_most(rating->traits[trait].high, why);
+    }
+    rating->fit.filter = FILTER_UNKNOWN;
+}
+
 static void take_terms(struct rating *rating)
 {
     struct estimate *traits = rating->traits;
-    double age = rating->updates.age;
+    double slip = rating->updates.slip;
     traits[TRAIT_WINDOW] = whole_window(&rating->fit);
     traits[TRAIT_BOXCAR] = rating->fit.terms[WINDOW];
     traits[TRAIT_TAU] = rating->fit.terms[TAU];
     traits[TRAIT_LAG] = rating->fit.terms[LAG];
     traits[TRAIT_NOISE] = estimate_observed(rating->fit.noise_watts);
+    traits[TRAIT_LAG].low -= slip + fabs(rating->fit.drift) / 2;
+    traits[TRAIT_LAG].high += slip + fabs(rating->fit.drift);
+    if (rating->fit.drift != 0)
+        bound_window(rating, "the clocks drift apart, which passes for a longer window");
     if (estimate_is_known(traits[TRAIT_PERIOD]))
         return;
-    traits[TRAIT_LAG].low -= age;
-    traits[TRAIT_LAG].high += age;
-    traits[TRAIT_WINDOW].low -= age;
-    traits[TRAIT_WINDOW].high += age;
-    if (traits[TRAIT_WINDOW].low > age || isnan(traits[TRAIT_WINDOW].high))
+    /* A value's unknown age passes for a window too. */
+    traits[TRAIT_WINDOW].low -= slip;
+    traits[TRAIT_WINDOW].high += slip;
+    if (traits[TRAIT_WINDOW].low > slip || isnan(traits[TRAIT_WINDOW].high))
         return;
     traits[TRAIT_WINDOW] = estimate_at_most(
         traits[TRAIT_WINDOW].high, "it cannot be told from the time for which a value stands");
@@ -72,6 +83,9 @@ static void resolve(struct rating *rating)
                                  rating->mechanism->polls.counter, traits[TRAIT_LOW].value,
                                  traits[TRAIT_HIGH].value};
     const struct estimate *width = &traits[TRAIT_WINDOW];
+    rating->fit.shortest.terms[LAG] = fmin(traits[TRAIT_LAG].low, rating->fit.shape.terms[LAG]);
+    rating->fit.longest.terms[LAG] = fmax(traits[TRAIT_LAG].high, rating->fit.shape.terms[LAG]);
+    rating->early = traits[TRAIT_LAG].high + width->high < -facts.period / 4;
     traits[TRAIT_UNOBSERVED] = resolution_unobserved(&facts);
     traits[TRAIT_ALIAS] = resolution_alias(&facts);
     traits[TRAIT_SHORTEST_PERIOD] = resolution_period(&facts);
@@ -84,6 +98,8 @@ static void resolve(struct rating *rating)
         traits[TRAIT_SHORTEST_PERIOD] = traits[TRAIT_SHORTEST_REGION] = *width;
     if (!estimate_is_known(traits[TRAIT_LAG]))
         traits[TRAIT_SHORTEST_REGION] = traits[TRAIT_LAG];
+    if (rating->early)
+        traits[TRAIT_SHORTEST_REGION] = estimate_unknown("its own lag is not known");
 }
 
 static int compare_periods(const void *left, const void *right)

@@ -8,6 +8,8 @@
 
 /* Below this share of the readings' variance, the model describes them poorly. */
 #define WELL_EXPLAINED 0.8
+/* No sensor is known to be off by more. */
+#define CALIBRATION_MAX 0.25
 
 __attribute__((format(printf, 2, 3))) static void say(struct rating *rating, const char *format,
                                                       ...)
@@ -42,11 +44,41 @@ static void say_resolution(struct rating *rating)
             text_of(rating, TRAIT_SHORTEST_PERIOD).text);
     const char *why;
     if (rating_aliases(rating, &why) > 0)
-        say(rating, "It misses %.0f%% of the time, so a faster load can pass for a slow swing.",
+        say(rating,
+            traits[TRAIT_UNOBSERVED].value < 0.01
+                ? "A faster load can pass for a slow swing."
+                : "It misses %.0f%% of the time, so a faster load can pass for a slow swing.",
             100 * traits[TRAIT_UNOBSERVED].value);
 }
 
-void rate_in_words(struct rating *rating)
+/* Signs that the sensor, the load and the reference do not belong together as they are given. */
+static void note_doubts(struct rating *rating, const struct survey *survey)
+{
+    const struct fit *fit = &rating->fit;
+    if (fit->follows && fit->explained < WELL_EXPLAINED)
+        notes_add(&rating->notes,
+                  "the fit explains only %.0f%% of its readings' variance; the rest is noise, or "
+                  "other work on the device",
+                  100 * fit->explained);
+    if (rating->early)
+        notes_add(&rating->notes,
+                  "it shows the load before the load happens, so the clocks differ; "
+                  "that lag is not the sensor's, and --save leaves it out");
+    if (fit->follows && fit->drift != 0)
+        notes_add(&rating->notes,
+                  "its lag moves by %s from start to end, as when two clocks drift apart; use a "
+                  "shorter log, or one clock",
+                  quantity_text(fit->drift, IN_SECONDS).text);
+    if (fabs(rating->traits[TRAIT_GAIN].value - 1) > CALIBRATION_MAX ||
+        fabs(rating->traits[TRAIT_ENERGY_ERROR].value) > CALIBRATION_MAX)
+        notes_add(&rating->notes, "it is so far from the reference that the two may not measure "
+                                  "the same thing");
+    if (fit->follows && !rating->traced && survey->reference && survey->origin != SURVEY_SIMULATED)
+        notes_add(&rating->notes, "it is held against the load's edges, so the device's own ramp "
+                                  "counts in its window, its lag and its verdict");
+}
+
+void rate_in_words(struct rating *rating, const struct survey *survey)
 {
     const struct estimate *traits = rating->traits;
     const struct mechanism *mechanism = rating->mechanism;
@@ -60,11 +92,7 @@ void rate_in_words(struct rating *rating)
     else if (isfinite(error))
         say(rating, "Its energy was %.1f%% %s the reference's.", 100 * fabs(error),
             error < 0 ? "below" : "above");
-    if (rating->fit.follows && rating->fit.explained < WELL_EXPLAINED)
-        notes_add(&rating->notes,
-                  "the fit explains only %.0f%% of its readings' variance; the rest is noise, or "
-                  "other work on the device",
-                  100 * rating->fit.explained);
+    note_doubts(rating, survey);
     if (rating->fit.follows && !estimate_is_known(traits[TRAIT_PERIOD]))
         notes_add(&rating->notes, "its shortest period and region hold for readings %s apart",
                   quantity_text(rating->updates.step, IN_SECONDS).text);

@@ -153,6 +153,8 @@ static bool check_rated(const struct assessment *assessment, struct error *error
     for (size_t i = assessment->rated_count; i < assessment->count; i++)
         complain(EXIT_FAILURE, "%s: %s", assessment->ratings[i].mechanism->name,
                  assessment->ratings[i].unrated);
+    for (size_t i = 0; i < assessment->notes.count; i++)
+        complain(EXIT_FAILURE, "note: %s", assessment->notes.items[i]);
     return fail(error, "no channel of %s could be rated", assessment->survey->device);
 }
 

@@ -35,6 +35,8 @@ bool assessment_save(const struct assessment *assessment, const char *name, stru
             parameter_of(rating, TRAIT_LAG),    width_of(rating, TRAIT_TAU, TAU),
             parameter_of(rating, TRAIT_GAIN),   parameter_of(rating, TRAIT_OFFSET),
         };
+        if (rating->early)
+            model.lag_seconds = PARAMETER_UNKNOWN;
         bool guest = !rating->ranked || (name && mechanism == survey->reference);
         if (guest || (isnan(model.period_seconds.value) && !rating->fit.follows))
             continue;

@@ -13,6 +13,8 @@
 #include "recording/host.h"
 #include "recording/samples.h"
 
+#define STILL_MAX 1000
+
 static const char *way_of(const struct channel *channel)
 {
     if (channel->count_joules > 0)
@@ -24,16 +26,22 @@ static const char *way_of(const struct channel *channel)
                                               : "usage";
 }
 
-/* The importer leaves out the rows in which a running total stood still. This is the last one. */
-static bool restore_still_row(struct mechanism *mechanism, const struct reading *last,
-                              const struct reading *reading)
+/* The importer leaves out the rows in which a running total stood still, but times the last. */
+static bool restore_still_rows(struct mechanism *mechanism, const struct reading *last,
+                               const struct reading *reading)
 {
+    if (!last->has_count || reading->missed_ns || reading->interval_ns <= 0)
+        return true;
+    int64_t still_ns = reading->time_ns - reading->interval_ns - last->time_ns;
+    int64_t rows = lesser_ns(nearest((double)still_ns / (double)reading->interval_ns), STILL_MAX);
     struct reading still = *last;
-    still.time_ns = reading->time_ns - reading->interval_ns;
     still.missed_ns = 0;
-    return !last->has_count || reading->missed_ns ||
-           still.time_ns - last->time_ns < reading->interval_ns / 2 ||
-           mechanism_add_reading(mechanism, &still);
+    for (int64_t left = rows - 1; left >= 0; left--) {
+        still.time_ns = last->time_ns + still_ns - left * (still_ns / rows);
+        if (!mechanism_add_reading(mechanism, &still))
+            return false;
+    }
+    return true;
 }
 
 static bool read_series(struct mechanism *mechanism, const struct part *part, size_t series,
@@ -51,7 +59,7 @@ static bool read_series(struct mechanism *mechanism, const struct part *part, si
             sample_read(&payload, &reading);
             if (payload.failed || reading.time_ns <= last.time_ns)
                 continue;
-            ok = ((!part->header.imported || restore_still_row(mechanism, &last, &reading)) &&
+            ok = ((!part->header.imported || restore_still_rows(mechanism, &last, &reading)) &&
                   mechanism_add_reading(mechanism, &reading)) ||
                  fail_memory(error);
             last = reading;

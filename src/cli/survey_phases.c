@@ -40,7 +40,8 @@ static int compare_turns(const void *left, const void *right)
 
 static size_t list_turns(struct turn *turns, const struct phases *phases, struct notes *notes)
 {
-    static const char *const rests[] = {"low", "off", "idle", "rest", "sleep", "0", NULL};
+    static const char *const rests[] = {"low",   "off",      "idle",     "rest", "sleep", "wait",
+                                        "pause", "baseline", "cooldown", "0",    NULL};
     static const char *const loads[] = {"high", "on", "busy", "load", "active", "1", NULL};
     const char *guessed = NULL;
     size_t count = 0;
@@ -55,7 +56,7 @@ static size_t list_turns(struct turn *turns, const struct phases *phases, struct
     if (guessed)
         notes_add(notes,
                   "phases such as '%s' are taken to be one and the same high load; rests are named "
-                  "low, off, idle, rest or sleep",
+                  "low, off, idle, rest, sleep, wait, pause, baseline or cooldown",
                   guessed);
     qsort(turns, count, sizeof *turns, compare_turns);
     return count;

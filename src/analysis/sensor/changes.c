@@ -61,15 +61,19 @@ static size_t take_gaps(const struct changes *changes, double *gaps)
     return count;
 }
 
-/* Moves the guess to the mean time for each update. Returns how well the gaps agree, up to 1. */
-static double settle(const double *gaps, size_t count, double *period)
+/*
+ * Moves the guess to the mean time for each update. Returns how well the gaps agree, up to 1. A gap
+ * within a poll of the period is one update: a shorter period that agrees as well is an alias.
+ */
+static double settle(const double *gaps, size_t count, double poll, double *period)
 {
     for (int pass = 0; pass < 8; pass++) {
         double time = 0;
         double updates = 0;
-        for (size_t i = 0; i < count && gaps[i] < (pass < 4 ? 1.55 : 3.5) * *period; i++) {
+        double longest = greater((pass < 4 ? 1.55 : 3.5) * *period, *period + 1.25 * poll);
+        for (size_t i = 0; i < count && gaps[i] < longest; i++) {
             time += gaps[i];
-            updates += round(gaps[i] / *period);
+            updates += fabs(gaps[i] - *period) < 1.25 * poll ? 1 : round(gaps[i] / *period);
         }
         *period = updates > 0 ? time / updates : *period;
     }
@@ -81,14 +85,14 @@ static double settle(const double *gaps, size_t count, double *period)
     return agreement > 2.5 * sqrt((double)used) ? agreement / (double)count : 0;
 }
 
-static double guess_period(const double *gaps, size_t count)
+static double guess_period(const double *gaps, size_t count, double poll)
 {
     static const double shares[] = {0.75, 0.5, 0.25, 0.1, 0.02};
     double best = NAN;
     double best_agreement = 0.2;
     for (size_t i = 0; count && i < ARRAY_LENGTH(shares); i++) {
         double period = quantile(gaps, count, shares[i]);
-        double agreement = settle(gaps, count, &period);
+        double agreement = settle(gaps, count, poll, &period);
         if (agreement > best_agreement) {
             best_agreement = agreement;
             best = period;
@@ -177,12 +181,27 @@ static struct estimate jitter_of(double variance, double blur, double freedom)
     return (struct estimate){sqrt(excess), sqrt(excess - margin), high};
 }
 
+/* How far a line could shift either way and still pass between the polls around each change. */
+static double play_of(const struct change *items, size_t count, const struct line *line,
+                      double slope)
+{
+    double earliest = -INFINITY;
+    double latest = INFINITY;
+    for (const struct change *change = items; change < items + count; change++) {
+        double time = line->time + slope * ((double)change->number - line->number);
+        earliest = greater(earliest, change->after - time);
+        latest = lesser(latest, change->by - time);
+    }
+    return greater(latest - earliest, 0) / 2;
+}
+
 /* Pools the pieces' slopes, and puts each change on its piece's line as far as its polls allow. */
 static void fit_grid(struct changes *changes, double period)
 {
     struct line all = {0};
     double pieces = 0;
     double explained = 0;
+    double play = 0;
     /* Unless its updates are seen to jitter, a line knows better than a log's coarse stamps. */
     double slack = estimate_is_known(changes->jitter) ? 0 : changes->poll / 2;
     for (size_t i = 0, length; i < changes->count; i += length) {
@@ -192,12 +211,13 @@ static void fit_grid(struct changes *changes, double period)
         double slope = line.count >= PIECE_CHANGES / 4.0 ? line.xy / line.xx : period;
         for (struct change *change = piece; change < piece + length; change++) {
             double time = line.time + slope * ((double)change->number - line.number);
-            change->time = clamp(line.count > 0 ? time : change->by - period / 2, change->after - slack,
-                                 change->by + slack);
+            change->time = clamp(line.count > 0 ? time : change->by - period / 2,
+                                 change->after - slack, change->by + slack);
         }
         if (line.count < 3)
             continue;
         pieces++;
+        play += line.count * play_of(piece, length, &line, slope);
         explained += line.xy * line.xy / line.xx;
         all = (struct line){all.count + line.count, .xx = all.xx + line.xx, all.xy + line.xy,
                             all.yy + line.yy, all.blur + line.blur};
@@ -209,7 +229,27 @@ static void fit_grid(struct changes *changes, double period)
     double wander = pieces > 1 ? (explained - all.xy * all.xy / all.xx) / (pieces - 1) : 0;
     double error = sqrt(greater(greater(variance, wander), all.blur / all.count) / all.xx);
     changes->period = estimate_around(all.xy / all.xx, (2 + 3 / freedom) * error);
+    changes->play = play / all.count;
     changes->jitter = jitter_of(variance, all.blur / all.count, freedom);
+}
+
+/* Whether nearly all changes are of so few sizes, as when rounding or a staircase sets the pace. */
+static bool moves_evenly(const struct changes *changes, size_t size_limit)
+{
+    double sizes[3];
+    size_t size_count = 0;
+    size_t others = 0;
+    for (size_t i = 1; i < changes->count; i++) {
+        double size = fabs(changes->items[i].value - changes->items[i].before);
+        size_t known = 0;
+        while (known < size_count && fabs(sizes[known] - size) > 1e-5 * size)
+            known++;
+        if (known == size_limit)
+            others++;
+        else if (known == size_count)
+            sizes[size_count++] = size;
+    }
+    return 50 * others <= changes->count;
 }
 
 /* Why these changes cannot show a period, or NULL. */
@@ -240,8 +280,13 @@ bool changes_find(struct changes *changes, const struct polls *polls)
     bool too_fast = false;
     const char *why = obstacle(changes, &too_fast);
     size_t gap_count = take_gaps(changes, scratch);
-    double period = why ? NAN : guess_period(scratch, gap_count);
+    double period = why ? NAN : guess_period(scratch, gap_count, changes->poll);
     changes->hold = too_fast || !gap_count ? changes->poll : quantile(scratch, gap_count, 0.5);
+    if (!isnan(period) && quantile(scratch, gap_count, 0.95) < 1.5 * period + changes->poll &&
+        moves_evenly(changes, polls->counter ? 1 : 3)) {
+        why = "it moves in even steps, which shows the load's pace and not its own";
+        period = NAN;
+    }
     free(scratch);
     changes->jitter = estimate_unknown("the period is not known");
     changes->period = estimate_at_most(too_fast ? 2 * changes->poll : NAN,

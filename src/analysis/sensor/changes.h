@@ -24,6 +24,7 @@ struct changes {
     size_t count;
     double poll; /* the usual time between polls */
     double hold; /* and the time for which a value usually stands */
+    double play; /* by how much all times may be off together, as when polls keep time with them */
     struct estimate period;
     struct estimate jitter; /* the standard deviation of an update's time */
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/sensor/doubt.h"
+#include "analysis/sensor/drift.h"
 #include "base/number.h"
 
 #define FITTED_MAX 2000
@@ -173,7 +174,7 @@ static enum filter name_filter(const struct fit *fit, const struct fit_request *
 static void find_intervals(struct fit *fit, struct trials *trials, const struct contest *contest)
 {
     const struct trial *best = &contest->best;
-    fit->terms[WINDOW] = estimate_around(best->shape.terms[WINDOW], 0);
+    fit->terms[WINDOW] = estimate_observed(best->shape.terms[WINDOW]);
     fit->terms[TAU] = estimate_unknown("no exponential filter shows");
     for (enum term term = 0; term < TERMS; term++) {
         if (!(best->free_terms & 1U << term))
@@ -187,7 +188,6 @@ static void find_intervals(struct fit *fit, struct trials *trials, const struct 
         if (term == WINDOW) {
             double sharp = sqrt(greater(pow(found.low, 2) - pow(trials->updates.blur, 2), 0));
             fit->terms[LAG].high += (found.low - sharp) / 2;
-            fit->longest.terms[LAG] += (found.low - sharp) / 2;
             found.low = sharp;
         }
         if (term != LAG)
@@ -196,7 +196,7 @@ static void find_intervals(struct fit *fit, struct trials *trials, const struct 
             fit->terms[LAG] = estimate_unknown("two lags fit equally well, since the load repeats; "
                                                "bound it with --max-lag");
         else if (greater(-found.low, found.high) >= trials->max_lag * 0.999)
-            fit->terms[LAG] = estimate_unknown("it may lie beyond the search; raise --max-lag");
+            fit->beyond = true;
         else
             fit->terms[LAG] = found;
         fit->shortest.terms[term] = term == LAG || fit->terms[term].low > 0 ? found.low : 0;
@@ -227,6 +227,7 @@ static void conclude(struct fit *fit, struct trials *trials, const struct fit_re
         fit->terms[WINDOW] = fit->terms[TAU];
     bool tie = lead(trials, best, contest.other_cost) < CLEARLY / 4.0;
     fit->filter = name_filter(fit, request, tie);
+    fit->drift = drift_of(trials, best);
 }
 
 static void drop_falls(struct updates *updates, const struct wave *edges, const struct shape *shape)
@@ -255,7 +256,8 @@ static void prefer_rises(struct fit *fit, struct trials *trials, const struct fi
         return;
     conclude(&rises, trials, request);
     rises.rises_only = true;
-    if (rises.follows && rises.filter != FILTER_UNKNOWN && rises.noise_watts < fit->noise_watts / 3)
+    if (rises.follows && !rises.beyond && rises.filter != FILTER_UNKNOWN &&
+        rises.noise_watts < fit->noise_watts / 3)
         *fit = rises;
 }
 
@@ -263,7 +265,7 @@ bool fit_find(struct fit *fit, const struct fit_request *request)
 {
     const struct updates *all = request->updates;
     struct trials trials = {
-        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step, all->age, all->blur},
+        .updates = {calloc(FITTED_MAX, sizeof *all->items), 0, all->step, all->slip, all->blur},
         .wave = request->wave,
         .max_lag = request->max_lag,
         .max_window = (all->items[all->count - 1].time - all->items->time) / 3,

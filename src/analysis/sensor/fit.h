@@ -24,6 +24,7 @@ struct fit_request {
 /* Where `follows` is false, the rest means nothing. */
 struct fit {
     bool follows;
+    bool beyond;     /* the lag may lie outside the search, and then nothing else is right */
     bool rises_only; /* the falls did not mirror the rises, and were left out */
     struct shape shape;
     struct shape shortest; /* the ends of its intervals */
@@ -33,6 +34,7 @@ struct fit {
     struct estimate offset;
     enum filter filter;
     double noise_watts; /* the standard deviation of what it leaves unexplained */
+    double drift;       /* by how much the lag moves from the first update to the last; or 0 */
     double explained;   /* the share of the readings' variance */
 };
 

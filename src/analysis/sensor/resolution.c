@@ -9,10 +9,15 @@ static struct estimate derive(const struct sensor_facts *facts,
                               double (*figure)(const struct sensor_facts *, const struct shape *))
 {
     double value = figure(facts, &facts->fit->shape);
-    double one = figure(facts, &facts->fit->shortest);
-    double other = figure(facts, &facts->fit->longest);
-    return (struct estimate){value, lesser(value, lesser(one, other)),
-                             greater(value, greater(one, other))};
+    struct estimate estimate = estimate_around(value, 0);
+    const struct shape *ends[] = {&facts->fit->shortest, &facts->fit->longest};
+    for (int corner = 0; corner < 4; corner++) {
+        struct shape shape = *ends[corner / 2];
+        shape.terms[LAG] = ends[corner % 2]->terms[LAG];
+        estimate.low = lesser(estimate.low, figure(facts, &shape));
+        estimate.high = greater(estimate.high, figure(facts, &shape));
+    }
+    return estimate;
 }
 
 /* An exponential filter averages noise as a window of twice its time constant does. */

@@ -1,5 +1,7 @@
 #include "analysis/sensor/updates.h"
 
+#include <string.h>
+
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
@@ -78,8 +80,21 @@ bool updates_list(struct updates *updates, const struct polls *polls, const stru
     if (isnan(updates->step) && updates->count > 1)
         updates->step = (updates->items[updates->count - 1].time - updates->items->time) /
                         (double)(updates->count - 1);
-    updates->age = greater(updates->step, changes->hold);
+    /* Without a period, a poll sees a value of unknown age. */
+    updates->slip =
+        estimate_is_known(changes->period) ? changes->play : greater(updates->step, changes->hold);
     return !lister.failed;
+}
+
+void updates_drop(struct updates *updates, double from, double to)
+{
+    size_t first = updates_find(updates, from);
+    size_t last = updates_find(updates, to);
+    if (last <= first)
+        return;
+    memmove(updates->items + first, updates->items + last,
+            (updates->count - last) * sizeof *updates->items);
+    updates->count -= last - first;
 }
 
 size_t updates_find(const struct updates *updates, double time)

@@ -14,13 +14,16 @@ struct updates {
     struct update *items;
     size_t count;
     double step; /* the period, or else the usual time between them */
-    double age;  /* without a period, how old a value may be when it is polled */
+    double slip; /* by how much all their times may be off together */
     double blur; /* the width of a range that each one's true time may be anywhere in */
 };
 
 /* Those within a time. Without a period, each poll stands for one. False if memory ran out. */
 bool updates_list(struct updates *updates, const struct polls *polls, const struct changes *changes,
                   struct burst within);
+
+/* Leaves out those between two times. */
+void updates_drop(struct updates *updates, double from, double to);
 
 /* The index of the first at or after the time, or the count. */
 size_t updates_find(const struct updates *updates, double time);

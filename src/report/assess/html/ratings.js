@@ -65,8 +65,6 @@ function ratingSection(channel) {
   return section(anchorOf(channel),
     [channel.name, marks(channel), simulated && [" ", warning("SIMULATED")], " ",
       element("span", { class: "faint" }, `${channel.sensor}, ${channel.way}`)],
-    isReference(channel) && channel.shape && !simulated &&
-      remark("The reference is held against the load's edges, so the device's own ramp is in these figures."),
     element("div", { class: "rating" },
       element("table", { class: "figures" }, element("thead", {}, head),
         element("tbody", {}, figures.filter(({ value }) => value).map(row))),
