@@ -78,20 +78,25 @@ struct gaps {
     struct burst gap; /* at INT64_MAX after the last */
 };
 
+/* A counter that stands still tells no more than one that is not read. */
 static void next_gap(struct gaps *gaps)
 {
-    const struct poll *items = gaps->polls->items;
-    for (size_t first = gaps->next; ++gaps->next < gaps->polls->count;) {
-        size_t last = gaps->next;
-        if (isnan(items[last].value) && last + 1 < gaps->polls->count)
+    const struct polls *polls = gaps->polls;
+    const struct poll *first = &polls->items[gaps->next];
+    bool broken = false;
+    while (++gaps->next < polls->count) {
+        const struct poll *last = &polls->items[gaps->next];
+        bool stale = isnan(last->value) || (polls->counter && last->value == first->value);
+        broken |= isnan(last->value);
+        if (stale && gaps->next + 1 < polls->count)
             continue;
-        gaps->gap = (struct burst){items[first].time_ns - gaps->offset_ns,
-                                   items[last].time_ns - gaps->offset_ns};
-        if (last > first + 1 || isnan(items[last].value) ||
-            gaps->gap.end_ns - gaps->gap.start_ns > GAP_STEPS * gaps->step_ns)
+        gaps->gap =
+            (struct burst){first->time_ns - gaps->offset_ns, last->time_ns - gaps->offset_ns};
+        if (broken || last->time_ns - first->time_ns > GAP_STEPS * gaps->step_ns)
             return;
         first = last;
     }
+    gaps->next = polls->count - 1;
     gaps->gap = (struct burst){INT64_MAX, INT64_MAX};
 }
 

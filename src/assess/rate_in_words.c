@@ -10,6 +10,7 @@
 #define WELL_EXPLAINED 0.8
 /* No sensor is known to be off by more. */
 #define CALIBRATION_MAX 0.25
+#define LONG_LAG 0.05
 
 __attribute__((format(printf, 2, 3))) static void say(struct rating *rating, const char *format,
                                                       ...)
@@ -64,6 +65,10 @@ static void note_doubts(struct rating *rating, const struct survey *survey)
         notes_add(&rating->notes,
                   "it shows the load before the load happens, so the clocks differ; "
                   "that lag is not the sensor's, and --save leaves it out");
+    if (survey->origin == SURVEY_LOG &&
+        rating->traits[TRAIT_LAG].low > fmax(2 * rating->updates.step, LONG_LAG))
+        notes_add(&rating->notes, "so long a lag may be an offset between the files' clocks, and "
+                                  "under a load that repeats it may be off by whole cycles");
     if (fit->follows && fit->drift != 0)
         notes_add(&rating->notes,
                   "its lag moves by %s from start to end, as when two clocks drift apart; use a "

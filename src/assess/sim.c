@@ -135,6 +135,8 @@ static bool get_time(const struct options *options, const char *key, int64_t *ti
         *time_ns = 0;
         return true;
     }
+    if (unit && value < 0)
+        return fail(error, "sim: %s cannot be negative", key);
     return options_get_duration(options, key, time_ns, error) &&
            (*time_ns <= LONGEST_NS || fail(error, "sim: %s can be 60s at most", key));
 }

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "sensor/profile_store.h"
@@ -38,16 +39,24 @@ bool assessment_save(const struct assessment *assessment, const char *name, stru
         if (rating->early)
             model.lag_seconds = PARAMETER_UNKNOWN;
         bool guest = !rating->ranked || (name && mechanism == survey->reference);
+        /* A driver that spins while it waits is a poor load, and must not spoil a CPU's profile. */
+        enum component component = mechanism->channel.component;
+        guest |= survey->origin == SURVEY_LIVE && text_after(survey->device, "gpu") &&
+                 (component == COMPONENT_CPU || component == COMPONENT_DRAM);
         if (guest || (isnan(model.period_seconds.value) && !rating->fit.follows))
             continue;
-        char path[PATH_MAX];
+        char path[PATH_MAX + sizeof PROFILE_EARLIER];
         if (!sensor_profile_save(&mechanism->channel, mechanism->way, &model, name,
                                  survey->origin == SURVEY_SIMULATED, path, sizeof path, error))
             return false;
         complain(EXIT_SUCCESS, "saved the profile of %s in %s", mechanism->name, path);
+        text_append(path, sizeof path, PROFILE_EARLIER);
+        if (access(path, F_OK) == 0)
+            complain(EXIT_SUCCESS, "it replaces an earlier one, which is kept in %s", path);
         saved++;
     }
     if (saved && name)
-        complain(EXIT_SUCCESS, "run and report use it with --sensor-profile %s", name);
+        complain(EXIT_SUCCESS, "run and report use it with --sensor-profile %s, or CHANNEL=%s",
+                 name, name);
     return saved || fail(error, "--save: nothing was found out that a profile could keep");
 }

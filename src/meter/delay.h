@@ -9,6 +9,7 @@ struct delay {
 
     int64_t shift_ns;    /* the best guess */
     double undo_seconds; /* the time constant of a filter that the best guess takes out */
+    int64_t carry_ns;    /* for how long a power may stand in for what was not shown */
 
     /* The energy shown up to a time is what was used up to a moment this much earlier. */
     int64_t least_ns;
@@ -20,7 +21,8 @@ struct delay {
     /* What was used lies between these multiples of what is shown, and what went unobserved. */
     double low_factor;
     double high_factor;
-    double unobserved_share;
+    double unobserved_share;        /* at most */
+    double likely_unobserved_share; /* NAN unless the profile says clearly whether there is any */
 };
 
 struct delay delay_of(const struct channel *channel);

@@ -2,9 +2,19 @@
 
 #include "base/clock.h"
 
-/* A counter's update lies midway between the poll that saw it and the one before. */
-static int64_t guess_ns(const struct retiming *retiming, struct edge edge, int64_t interval_ns)
+/* So small a part of the whole time may be filled in, however long it is. */
+#define CARRIED_PART 50
+
+static bool can_carry(const struct retiming *retiming, int64_t length_ns)
 {
+    return length_ns <= greater_ns(retiming->delay.carry_ns + retiming->interval_ns,
+                                   (retiming->end_ns - retiming->start_ns) / CARRIED_PART);
+}
+
+/* A counter's update lies midway between the poll that saw it and the one before. */
+static int64_t guess_ns(const struct retiming *retiming, struct edge edge)
+{
+    int64_t interval_ns = retiming->interval_ns;
     int64_t unsure_ns = edge.ns - edge.earliest_ns;
     if (interval_ns > 0)
         unsure_ns = lesser_ns(unsure_ns, interval_ns);
@@ -21,31 +31,37 @@ static void undo_filter(struct retiming *retiming, struct segment *segment)
     double more_joules = retiming->delay.undo_seconds * (retiming->reading_watts - before);
     if (isnan(more_joules))
         return;
-    /* Noise must not make a step negative, nor add energy by being cut off. */
+    /* Noise must not make a step impossible, nor change the energy by being cut off. */
     double joules = tally->joules + more_joules - retiming->owed_joules;
-    retiming->owed_joules = greater(-joules, 0);
-    tally->joules = greater(joules, 0);
+    double seconds = ns_to_seconds(segment->end.ns - segment->start.ns);
+    tally->joules =
+        clamp(joules, 0, greater(retiming->channel->max_watts * seconds, tally->joules));
+    retiming->owed_joules = tally->joules - joules;
 }
 
-static void add_to_guess(struct retiming *retiming, struct segment *segment, int64_t interval_ns)
+static void add_to_guess(struct retiming *retiming, struct segment *segment)
 {
     struct tally *tally = &segment->tally;
     int64_t shown_ns = segment->end.ns - segment->start.ns;
     int64_t start_ns = retiming->reached.ns;
     if (!retiming->started) {
-        start_ns = guess_ns(retiming, segment->start, interval_ns);
+        start_ns = guess_ns(retiming, segment->start);
+        if (retiming->has_first_gap)
+            start_ns = greater_ns(start_ns, retiming->start_ns);
         retiming->watts = retiming->reading_watts = NAN;
     }
-    int64_t end_ns = greater_ns(guess_ns(retiming, segment->end, interval_ns), start_ns);
+    int64_t end_ns = greater_ns(guess_ns(retiming, segment->end), start_ns);
     /* With a negative lag, nothing shows the first moments, and the first power stands in. */
     if (!retiming->started && start_ns > retiming->start_ns) {
         if (end_ns > start_ns)
             tally->joules *= (double)(end_ns - retiming->start_ns) / (double)(end_ns - start_ns);
         start_ns = retiming->start_ns;
     }
+    /* The sliver between a poll and a run's last read tells the power poorly. */
+    bool sliver = 4 * shown_ns < 3 * retiming->interval_ns && !isnan(retiming->watts);
     if (tally->gaps)
         retiming->watts = NAN;
-    else if (tally->updates && end_ns > start_ns)
+    else if (tally->updates && end_ns > start_ns && !sliver)
         retiming->watts = tally->joules / ns_to_seconds(end_ns - start_ns);
     if (retiming->delay.undo_seconds > 0)
         undo_filter(retiming, segment);
@@ -67,7 +83,7 @@ static bool finish_guess(const struct retiming *retiming, struct segment *segmen
     struct edge end = {retiming->end_ns, retiming->end_ns};
     *segment = segment_gap(retiming->reached, end, retiming->channel->max_watts);
     segment->last_watts = retiming->watts;
-    if (!isnan(retiming->watts))
+    if (!isnan(retiming->watts) && can_carry(retiming, end.ns - retiming->reached.ns))
         segment->tally = (struct tally){
             .joules = retiming->watts * segment->tally.unobserved_seconds,
             .high = segment->tally.high,
@@ -137,12 +153,27 @@ static bool finish_bounds(struct retiming *retiming, struct segment *segment)
     return true;
 }
 
+bool retiming_begin(struct retiming *retiming, struct segment *segment)
+{
+    if (retiming->started || retiming->has_first_gap || retiming->kind != RETIMING_GUESS ||
+        can_carry(retiming, -retiming->delay.shift_ns))
+        return false;
+    retiming->has_first_gap = true;
+    struct edge start = {retiming->start_ns, retiming->start_ns};
+    retiming->start_ns = lesser_ns(start.ns - retiming->delay.shift_ns, retiming->end_ns);
+    struct edge end = {retiming->start_ns, retiming->start_ns};
+    *segment = segment_gap(start, end, retiming->channel->max_watts);
+    segment->last_watts = NAN;
+    return true;
+}
+
 bool retiming_add(struct retiming *retiming, struct segment *segment, int64_t interval_ns)
 {
     bool ready = true;
     retiming->shown = segment->end;
+    retiming->interval_ns = interval_ns;
     if (retiming->kind == RETIMING_GUESS)
-        add_to_guess(retiming, segment, interval_ns);
+        add_to_guess(retiming, segment);
     else
         ready = add_to_bounds(retiming, segment);
     retiming->started = true;

@@ -79,7 +79,7 @@ static void describe_method(const struct channel *channel, const struct tally *t
     if (channel->window_ns > 0)
         notes_add(
             &usage->notes,
-            "each power reading is an average over a window of %g s, which smears short bursts",
+            "each power reading is an average over a window of %.3g s, which smears short bursts",
             ns_to_seconds(channel->window_ns));
 }
 

@@ -216,6 +216,8 @@ static enum chunk_status next_as_shown(struct timeline *timeline, struct segment
 static __attribute__((noinline)) enum chunk_status
 next_retimed(struct timeline *timeline, struct segment *segment, struct error *error)
 {
+    if (retiming_begin(&timeline->retiming, segment))
+        return CHUNK_FOUND;
     enum chunk_status status;
     while ((status = next_as_shown(timeline, segment, error)) == CHUNK_FOUND) {
         if (retiming_add(&timeline->retiming, segment, timeline->track.interval_ns))

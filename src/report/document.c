@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "meter/delay.h"
 #include "report/render.h"
 
 #define SCHEMA 1
@@ -136,8 +137,9 @@ static void set_sensor_facts(struct builder *builder, void *object, const struct
     set(builder, object, "calibration_error", number_above_zero(builder, channel->calibration));
 }
 
-static void *sensor_profile(struct builder *builder, const struct sensor_profile *profile)
+static void *sensor_profile(struct builder *builder, const struct channel *channel)
 {
+    const struct sensor_profile *profile = &channel->profile;
     if (!sensor_profile_is_set(profile))
         return builder->maker->null();
     void *object = builder->maker->object();
@@ -150,9 +152,8 @@ static void *sensor_profile(struct builder *builder, const struct sensor_profile
     const struct sensor_model *model = &profile->model;
     for (size_t i = 0; i < PARAMETER_COUNT; i++)
         set(builder, object, parameter_kinds[i].key, number(builder, model_get(model, i).value));
-    bool timed = !isnan(model->period_seconds.value) && !isnan(model->window_seconds.value);
     set(builder, object, "unobserved_share",
-        number(builder, timed ? model_unobserved_share(model) : NAN));
+        number(builder, delay_of(channel).likely_unobserved_share));
     return object;
 }
 
@@ -166,7 +167,7 @@ static void *channel(struct builder *builder, const struct summary_channel *entr
         set(builder, object, "integrated_joules", number(builder, entry->mean.integrated_joules));
     set_idle(builder, object, entry->idle_watts, entry->above_idle_joules);
     set_sensor_facts(builder, object, &entry->channel);
-    set(builder, object, "profile", sensor_profile(builder, &entry->channel.profile));
+    set(builder, object, "profile", sensor_profile(builder, &entry->channel));
     set(builder, object, "notes", texts(builder, entry->mean.notes.items, entry->mean.notes.count));
     return object;
 }

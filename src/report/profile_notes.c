@@ -2,12 +2,15 @@
 
 #include <string.h>
 
+#include "meter/delay.h"
 #include "sensor/profile_key.h"
 
 static void append_time(char *text, size_t size, const char *name, struct parameter time)
 {
     if (isnan(time.value))
         text_append(text, size, ", %s unknown", name);
+    else if (time.low == 0 && time.high > 0)
+        text_append(text, size, ", %s under %.4g ms", name, 1000 * time.high);
     else
         text_append(text, size, ", %s %.4g ms", name, 1000 * time.value);
 }
@@ -38,6 +41,19 @@ static void tell_gain(const struct sensor_model *model, struct notes *notes)
                   figures + strlen(" and "));
 }
 
+static void tell_blind_time(const struct channel *channel, struct notes *notes)
+{
+    struct delay delay = delay_of(channel);
+    bool clear = delay.likely_unobserved_share > 0;
+    if (delay.unobserved_share > 0)
+        notes_add(notes,
+                  "the sensor %s %.0f%% of the time unobserved; the figure takes that to be like "
+                  "the rest, and low and high allow any power up to %.4g W in it",
+                  clear ? "leaves" : "may leave up to",
+                  100 * (clear ? delay.likely_unobserved_share : delay.unobserved_share),
+                  channel->max_watts);
+}
+
 void sensor_profile_explain(const struct channel *channel, struct notes *notes)
 {
     const struct sensor_profile *profile = &channel->profile;
@@ -51,11 +67,6 @@ void sensor_profile_explain(const struct channel *channel, struct notes *notes)
     if ((strcmp(way, "counter") == 0) != (strcmp(profile->way, "counter") == 0))
         notes_add(notes, "the profile is of %s readings, and is only assumed to hold for its %s",
                   profile->way, strcmp(way, "counter") == 0 ? "counter" : "power");
-    double share = model_unobserved_share(&profile->model);
-    if (share > 0)
-        notes_add(notes,
-                  "the sensor leaves %.0f%% of the time unobserved; the figure takes that to be "
-                  "like the rest, and low and high allow any power in it",
-                  100 * share);
+    tell_blind_time(channel, notes);
     tell_gain(&profile->model, notes);
 }

@@ -1,8 +1,6 @@
 #include "sensor/model.h"
 
 #define LONGEST_SECONDS 3600
-/* A window is rated to within about 5% of the period, so a smaller shortfall proves nothing. */
-#define SHORT_WINDOW 0.9
 
 const struct parameter_kind parameter_kinds[PARAMETER_COUNT] = {
     {"period_seconds", offsetof(struct sensor_model, period_seconds), 1e-9, LONGEST_SECONDS},
@@ -34,13 +32,4 @@ bool model_check(const struct sensor_model *model, struct error *error)
             return fail(error, "%s must lie between %g and %g", kind->key, kind->least, kind->most);
     }
     return true;
-}
-
-double model_unobserved_share(const struct sensor_model *model)
-{
-    const struct parameter *period = &model->period_seconds;
-    const struct parameter *window = &model->window_seconds;
-    bool blind = !isnan(period->value) && !isnan(window->value) &&
-                 window->high < SHORT_WINDOW * period->value;
-    return blind ? 1 - window->value / period->value : 0;
 }

@@ -60,9 +60,6 @@ struct sensor_model model_unknown(void);
 /* Whether each known parameter is possible, and lies in its interval. */
 bool model_check(const struct sensor_model *model, struct error *error);
 
-/* The share of time that the sensor does not watch; 0 unless its window is clearly short. */
-double model_unobserved_share(const struct sensor_model *model);
-
 /* A model, and where it comes from. A zeroed struct is none. */
 struct sensor_profile {
     char origin[12];             /* saved (for this device), named or shipped; empty for none */

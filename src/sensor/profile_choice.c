@@ -78,7 +78,8 @@ static enum fit fit_of(const struct choice *choice, const struct profile_entry *
     bool whole = !channel->part || strstr(channel->name, SMI_POWER_FIELD);
     if (whole && strcmp(entry->component, component_name(channel->component)) == 0)
         return FIT_COMPONENT;
-    bool unplaced = channel->component == COMPONENT_METER || entry->profile.simulated;
+    bool unplaced =
+        channel->component == COMPONENT_METER || entry->profile.simulated || !*entry->component;
     return roster->count == 1 && unplaced ? FIT_ONLY_CHANNEL : FIT_NONE;
 }
 
@@ -189,8 +190,9 @@ static bool explain_misfit(const struct choice *choice, const struct roster *ros
     char rated[160] = "";
     for (size_t i = 0; i < choice->entries.count; i++) {
         const struct profile_entry *entry = &choice->entries.items[i];
+        const char *subject = *entry->channel ? entry->channel : entry->component;
         text_append(rated, sizeof rated, "%s%s (%s)", i ? ", " : "",
-                    *entry->channel ? entry->channel : entry->component, entry->profile.way);
+                    *subject ? subject : "a lone channel", entry->profile.way);
     }
     return fail(error, "--sensor-profile: %s fits no channel: it is for %s, and there are %s%s",
                 choice->text, rated, channels,

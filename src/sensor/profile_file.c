@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -58,7 +59,7 @@ void profile_file_write(FILE *stream, const struct profile_entry *entry)
 static bool parse_parameter(const char *text, struct parameter *parameter)
 {
     *parameter = PARAMETER_UNKNOWN;
-    if (strcmp(text, "unknown") == 0)
+    if (strcasecmp(text, "unknown") == 0)
         return true;
     text = number_scan(text, &parameter->value);
     parameter->low = parameter->high = parameter->value;
@@ -69,45 +70,57 @@ static bool parse_parameter(const char *text, struct parameter *parameter)
     return text && !*text;
 }
 
-/* A key that this version does not know is skipped. */
+/* A mistyped key would silently leave a figure unknown, so none is skipped. */
 static bool parse_line(const char *key, const char *value, struct profile_entry *entry,
                        struct error *error)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
-        if (strcmp(texts[i].key, key) == 0)
+        if (strcasecmp(texts[i].key, key) == 0)
             return text_set((char *)entry + texts[i].offset, texts[i].size, "%s", value) ||
                    fail(error, "%s is too long", key);
     }
     for (size_t i = 0; i < PARAMETER_COUNT; i++) {
-        if (strcmp(parameter_kinds[i].key, key) != 0)
+        if (strcasecmp(parameter_kinds[i].key, key) != 0)
             continue;
         struct parameter parameter;
+        if (!isnan(model_get(&entry->profile.model, i).value))
+            return fail(error, "%s is given twice", key);
         if (!parse_parameter(value, &parameter))
             return fail(error, "%s is neither one number, nor three, nor unknown", key);
         model_set(&entry->profile.model, i, parameter);
-    }
-    if (strcmp(key, "simulated") != 0)
         return true;
-    entry->profile.simulated = strcmp(value, "no") != 0;
-    return strcmp(value, "no") == 0 || strcmp(value, "yes") == 0 ||
+    }
+    if (strcasecmp(key, "simulated") != 0)
+        return fail(error, "it has the unknown key '%s'", key);
+    entry->profile.simulated = strcasecmp(value, "no") != 0;
+    return !entry->profile.simulated || strcasecmp(value, "yes") == 0 ||
            fail(error, "simulated is neither yes nor no");
 }
 
 static bool parse_lines(char *text, struct profile_entry *entry, struct error *error)
 {
+    for (char *blank = text; (blank = strpbrk(blank, "\t\r"));)
+        *blank = ' ';
+    strsep(&text, "\n");
+    bool ended = false;
     for (char *line; (line = strsep(&text, "\n"));) {
-        size_t length = strlen(line);
-        while (length > 0 && strchr(" \r", line[length - 1]))
+        line += strspn(line, " ");
+        for (size_t length = strlen(line); length > 0 && line[length - 1] == ' ';)
             line[--length] = '\0';
-        const char *key = strsep(&line, " ");
-        if (strcmp(key, "end") == 0)
-            return (way_is_known(entry->profile.way) ||
-                    fail(error, "way is not counter, power, instant, average or usage")) &&
-                   model_check(&entry->profile.model, error);
-        if (!parse_line(key, line ? line + strspn(line, " ") : "", entry, error))
+        const char *key = strsep(&line, " =");
+        if (!*key || *key == '#')
+            continue;
+        if (ended)
+            return fail(error, "%s stands after the line 'end'", key);
+        ended = strcasecmp(key, "end") == 0;
+        if (!ended && !parse_line(key, line ? line + strspn(line, " =") : "", entry, error))
             return false;
     }
-    return fail(error, "it is cut short: the line 'end' is missing");
+    if (!ended)
+        return fail(error, "it is cut short: the line 'end' is missing");
+    return (way_is_known(entry->profile.way) ||
+            fail(error, "way is not counter, power, instant, average or usage")) &&
+           model_check(&entry->profile.model, error);
 }
 
 bool profile_file_read(const char *path, struct profile_entry *entry, struct error *error)

@@ -16,7 +16,8 @@
 /*
  * Times are in milliseconds: the published figure, and the least and the most among the cards that
  * were measured; 0 is unknown. No source gives a lag apart from the window, or rates the energy
- * counter. Gain differs from board to board, so none is given.
+ * counter. The averages of a second rise in up to 920 ms, as a window of 1150 ms does. Gain differs
+ * from board to board, so none is given.
  */
 static const struct shipped {
     const char *name;
@@ -32,9 +33,9 @@ static const struct shipped {
     {"turing", NULL, {"usage", "instant"}, {100, 100, 100}, {100, 100, 100}, {0}, YANG},
     {"a100", "A100", {"usage", "instant"}, {100, 100, 104}, {25, 17.6, 25.6}, {0}, YANG},
     {"rtx3090", "RTX 3090", {"instant"}, {100, 100, 100}, {100, 100, 100}, {0}, YANG},
-    {"rtx3090", "RTX 3090", {"usage", "average"}, {100, 100, 100}, {1000, 1000, 1000}, {0}, YANG},
+    {"rtx3090", "RTX 3090", {"usage", "average"}, {100, 100, 100}, {1000, 1000, 1150}, {0}, YANG},
     {"h100", "H100 PCIe", {"instant"}, {100, 100, 100}, {25, 21.3, 25}, {0}, YANG},
-    {"h100", "H100 PCIe", {"usage", "average"}, {100, 100, 100}, {1000, 1000, 1000}, {0}, YANG},
+    {"h100", "H100 PCIe", {"usage", "average"}, {100, 100, 100}, {1000, 1000, 1150}, {0}, YANG},
 };
 
 bool shipped_has_name(const char *name)

@@ -22,7 +22,7 @@ static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXY
 
 static bool check_spelling(const char *name, struct error *error)
 {
-    return (*name && !strchr(".-", *name) && !name[strspn(name, plain)] &&
+    return (*name && !strchr("._-", *name) && !name[strspn(name, plain)] &&
             strlen(name) < PROFILE_NAME_MAX) ||
            fail(error,
                 "'%s' is no name for a profile; use up to %d letters, digits, '.', '_' and '-', "
@@ -88,6 +88,15 @@ static bool make_directories(char *path, struct error *error)
             return false;
     }
     return true;
+}
+
+/* An assessment may know less than the one before. A file system without links keeps none. */
+static bool keep_earlier(const char *path)
+{
+    char earlier[PATH_MAX + sizeof PROFILE_EARLIER];
+    text_set(earlier, sizeof earlier, "%s" PROFILE_EARLIER, path);
+    unlink(earlier);
+    return link(path, earlier) == 0;
 }
 
 /* A reader, on any host, finds the old file or the new one. */
@@ -159,8 +168,10 @@ bool sensor_profile_save(const struct channel *channel, const char *way,
         strftime(entry.date, sizeof entry.date, "%Y-%m-%d", &date);
 
     char file[PATH_MAX];
-    if (!find_file(&entry, name, file, error) || !make_directories(file, error) ||
-        !replace_file(file, &entry, error))
+    if (!find_file(&entry, name, file, error) || !make_directories(file, error))
+        return false;
+    keep_earlier(file);
+    if (!replace_file(file, &entry, error))
         return false;
     text_set(path, size, "%s", file);
     return true;

@@ -3,6 +3,9 @@
 
 #include "sensor/profile_file.h"
 
+/* Added to a profile's path, it names the one that it replaced. */
+#define PROFILE_EARLIER ".old"
+
 /* Whether a profile may be saved under this name. */
 bool sensor_profile_check_name(const char *name, struct error *error);
 

@@ -239,3 +239,11 @@ def test_no_input_is_written_over(joules, bench, tmp_path):
     before = (tmp_path / meter).read_bytes()
     assert "is an input" in refusal(joules, log, "--reference", meter, "--json", "-o", meter)
     assert (tmp_path / meter).read_bytes() == before
+
+
+def test_notes_on_the_phases_come_with_a_refusal(joules, bench):
+    phases = bench.phases("kernel", "transfer")
+    (bench.directory / phases).write_text(
+        (bench.directory / phases).read_text().replace(",transfer\n", ",idle\n", 1)
+    )
+    assert "one and the same high load" in refusal(joules, bench.log(0.1, 0.1), "--phases", phases)

@@ -172,3 +172,37 @@ def test_a_real_average_of_a_second_comes_closer_to_the_meter(joules, data):
     plain = watts("nvidia-smi.csv", "--total", "power.draw")
     better = watts("nvidia-smi.csv", "--total", "power.draw", "--sensor-profile", "rtx3090")
     assert abs(better - truth) < abs(plain - truth) / 2
+
+
+@pytest.mark.parametrize("lag", [3, -3, -400])
+def test_a_long_time_that_was_never_shown_is_a_gap(joules, tmp_path, lag):
+    save(joules, "gpu0", "counter", "mine", lag_seconds=lag)
+    path = Load([("work", 10, BUSY)]).record(tmp_path / "r", Sensor("counter", 0.1, 0.1, 0))
+    gpu = channels(joules.report(path, "--sensor-profile", "mine"))["gpu0"]
+    assert not gpu["complete"] and "went unobserved" in notes(gpu)
+    assert (gpu["joules"] or 0) == approx(BUSY * max(10 - abs(lag), 0), abs=0.2 * BUSY)
+
+
+def test_a_window_with_only_an_upper_bound_may_be_blind(joules, tmp_path):
+    save(joules, "gpu0", "power", "mine", period_seconds=0.1, window_seconds=(0.09, 0, 0.1))
+    load = Load([("high", 0.05, BUSY), ("low", 0.05, IDLE)] * 40)
+    for seed in range(4):
+        path = load.record(tmp_path / "r", Sensor("power", 0.1, 0.025, 0), seed, overtime=1)
+        summary = joules.report(path, "--sensor-profile", "mine")
+        assert not misses(summary, load)
+    gpu = channels(summary)["gpu0"]
+    assert gpu["profile"]["unobserved_share"] is None
+    assert "window under 100 ms" in notes(gpu) and "any power up to 400 W" in notes(gpu)
+
+
+@pytest.mark.parametrize("tau", [0.012, 0.11, 0.4])
+def test_a_filter_sees_between_the_updates(joules, tmp_path, tau):
+    save(joules, "gpu0", "power", "mine", period_seconds=0.1, window_seconds=0, tau_seconds=tau)
+    load = Load([("high", 0.01, BUSY), ("low", 0.09, 1)] * 600)
+    for seed in range(4):
+        path = load.record(tmp_path / "r", Sensor("power", 0.1, 0.0005, 0, tau), seed, overtime=1)
+        summary = joules.report(path, "--sensor-profile", "mine")
+        assert holds(summary["total"], sum(load.joules.values()))
+    share = channels(summary)["gpu0"]["profile"]["unobserved_share"]
+    assert share == approx(max(1 - 2 * tau / 0.1, 0))
+    assert (summary["total"]["high"] < 0.2 * 400 * load.seconds) == (tau > 0.1)

@@ -175,6 +175,9 @@ def test_a_shipped_profile_is_only_for_the_model_and_way_that_were_published(jou
         ("lag_seconds 0.01 ", "lag_seconds soon ", "lag_seconds is neither"),
         ("lag_seconds 0.01 ", "lag_seconds 0.5 ", "outside its own interval"),
         ("period_seconds 0.002 0.002", "period_seconds 0.002 -1", "period_seconds must lie"),
+        ("lag_seconds", "lag_ms", "unknown key 'lag_ms'"),
+        ("gain unknown", "lag_seconds 0", "given twice"),
+        ("\nend\n", "\nend\ngain 1\n", "after the line 'end'"),
         ("way counter", "way around", "way is not"),
         ("simulated no", "simulated yes", "of another device"),
     ],
@@ -206,6 +209,21 @@ def test_what_cannot_be_saved_says_why(joules, tmp_path):
     assert "cannot create" in save(joules, "gpu0", "power", "mine", status=1, **FIGURES)
 
 
+def test_the_profile_that_is_replaced_is_kept(joules, logs):
+    path = save(joules, "power", "power", "mine", window_seconds=1)
+    earlier = path.read_text()
+    assert save(joules, "power", "power", "mine", window_seconds=2) == path
+    assert path.with_name(f"{path.name}.old").read_text() == earlier
+    assert windows(joules, "one.csv", "mine") == [2]
+
+
+def test_run_waits_for_a_counter_with_a_filter(joules, nvidia):
+    nvidia.card(100, smooth=1)
+    save(joules, "gpu0", "counter", period_seconds=0.1, window_seconds=0.1, tau_seconds=0.8)
+    gpu = channels(joules.run("sleep", "1"))["gpu0"]
+    assert gpu["complete"] and gpu["watts"] == approx(100, rel=0.2)
+
+
 def test_an_interval_is_cut_to_what_is_possible(joules):
     path = save(joules, "gpu0", "power", "mine", window_seconds=(0.001, -0.002, "nan"), gain="inf")
     assert {"window_seconds 0.001 0 0.001", "gain unknown"} < set(path.read_text().splitlines())
@@ -214,7 +232,7 @@ def test_an_interval_is_cut_to_what_is_possible(joules):
 def test_a_profile_can_be_written_by_hand(joules, tmp_path, logs):
     directory = tmp_path / "state/joules/profiles/named/bmc"
     directory.mkdir(parents=True)
-    text = "joules-profile 1\r\nway power\r\ncolour blue\r\nwindow_seconds 2\r\nend\r\n"
+    text = "joules-profile 1\r\nway power\r\n\r\n# a BMC\r\n Window_seconds\t2\r\nend\r\n"
     (directory / "any.profile").write_text(text)
     assert windows(joules, "one.csv", "bmc") == [2]
     (directory / "any.profile").write_text(text[:-5])

@@ -296,5 +296,10 @@ bool changes_find(struct changes *changes, const struct polls *polls)
         fit_grid(changes, period);
         period = changes->period.value;
     }
+    /* With this much jitter, a late update passes for a skipped one. */
+    if (changes->jitter.low > period / 8) {
+        double length = changes->items[changes->count - 1].time - changes->items->time;
+        changes->period.high = greater(changes->period.high, length / (double)(changes->count - 1));
+    }
     return true;
 }
