@@ -36,7 +36,7 @@ static void add_notes(struct assessment *assessment)
     }
     if (calibrated)
         notes_add(&assessment->notes,
-                  "unless a channel's note says otherwise, its window and lag are against the "
+                  "unless a channel's verdict says otherwise, its window and lag are against the "
                   "readings of %s, whose own lag and clock are in them; rise and fall times "
                   "include the device's own ramp",
                   survey->reference->name);

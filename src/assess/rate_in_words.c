@@ -79,8 +79,8 @@ static void note_doubts(struct rating *rating, const struct survey *survey)
         notes_add(&rating->notes, "it is so far from the reference that the two may not measure "
                                   "the same thing");
     if (fit->follows && !rating->traced && survey->reference && survey->origin != SURVEY_SIMULATED)
-        notes_add(&rating->notes, "it is held against the load's edges, so the device's own ramp "
-                                  "counts in its window, its lag and its verdict");
+        say(rating,
+            "It is held against the load's edges, so the device's own ramp counts as its blur.");
 }
 
 void rate_in_words(struct rating *rating, const struct survey *survey)
