@@ -109,8 +109,9 @@ static bool put_responses(FILE *stream, const struct rating *rating)
         table_cell(&table, "%s", quantity_text(response->period, IN_SECONDS).text);
         table_cell(&table, "%s", quantity_text(response->amplitude.value, IN_PERCENT).text);
         table_cell(&table, "%s", quantity_text(response->predicted, IN_PERCENT).text);
-        table_cell(&table, estimate_is_known(response->phase) ? "%ld deg" : "-",
-                   lround(response->phase.value));
+        double phase = response->phase.value;
+        table_cell(&table, estimate_is_known(response->phase) ? "%.0f deg" : "-",
+                   fabs(phase) <= 0.5 ? 0 : phase); /* never "-0" */
         table_cell(&table, isnan(response->correlation) ? "-" : "%.2f", response->correlation);
         table_cell(&table, "%s", quantity_text(response->mean_error, IN_PERCENT).text);
         table_cell(&table, isnan(response->alias_period) ? "%.0s" : "aliased to %s",
