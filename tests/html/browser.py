@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import signal
+import tempfile
 
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -27,9 +29,23 @@ class Browser:
         ):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.driver = webdriver.Chrome(options, webdriver.ChromeService(driver))
+        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        service = webdriver.ChromeService(
+            driver,
+            env=os.environ | {"TMPDIR": self.scratch.name},
+            popen_kw={"start_new_session": True},
+        )
+        self.driver = webdriver.Chrome(options, service)
         self.driver.set_script_timeout(120)
         self.resize(width, height)
+
+    def close(self):
+        """Selenium's quit() would wait for minutes on a browser that does not answer."""
+        process = self.driver.service.process
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        self.driver.command_executor.close()
+        self.scratch.cleanup()
 
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}

@@ -6,7 +6,7 @@ from browser import Browser
 def browser():
     browser = Browser()
     yield browser
-    browser.driver.quit()
+    browser.close()
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def main() -> None:
             shoot(browser, report, "#profiles", "report.png")
             shoot(browser, assessment, "#channel1", "assess.png")
         finally:
-            browser.driver.quit()
+            browser.close()
 
 
 if __name__ == "__main__":
