@@ -123,6 +123,22 @@ static bool fit_to_best(struct rating *rating, struct yardstick *yardstick, stru
     return fine || !yardstick->edges.count || fit_to(rating, yardstick, &yardstick->edges);
 }
 
+/* What a live device did before the first burst is not known, and a long window remembers it. */
+static bool forget_the_past(struct rating *rating, const struct survey *survey)
+{
+    if (survey->origin != SURVEY_LIVE || !survey->burst_count)
+        return false;
+    struct updates *updates = &rating->updates;
+    const struct shape *shape = &rating->fit.shape;
+    double forgotten = ns_to_seconds(survey->bursts->start_ns) + shape_reach(shape) +
+                       greater(shape->terms[LAG], 0) + updates->step;
+    size_t stale = updates_find(updates, forgotten);
+    if (!stale || updates->count - stale < UPDATES_MIN || stale > updates->count / 2)
+        return false;
+    updates_drop(updates, -INFINITY, forgotten);
+    return true;
+}
+
 static bool hold_against(struct rating *rating, struct yardstick *yardstick, bool calibrated)
 {
     bool fast = calibrated &&
@@ -138,6 +154,8 @@ static bool hold_against(struct rating *rating, struct yardstick *yardstick, boo
     bool ok = (!fast || wave_of_means(&binned, &yardstick->reference,
                                       rating->updates.step / BINS_IN_UPDATE)) &&
               fit_to_best(rating, yardstick, &binned);
+    if (ok && forget_the_past(rating, yardstick->survey))
+        ok = fit_to_best(rating, yardstick, &binned);
     if (ok && fit->follows && !fit->beyond)
         ok = rate_behaviour(rating, yardstick, rating->traced ? &binned : &yardstick->edges);
     wave_free(&binned);

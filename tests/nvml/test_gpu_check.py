@@ -49,7 +49,7 @@ def test_a_sound_card_passes(gpu_check, nvml, tmp_path):
     assert card.calls("energy") > 200, "the fast intervals were not used"
 
 
-def test_the_kit_assesses_the_card_that_cuda_uses(gpu_check, nvml):
+def test_the_kit_assesses_the_card_that_cuda_uses(gpu_check, nvml, tmp_path):
     nvml.card(50)
     card = nvml.card(80, load_watts=420, rests=1, instant=NOT_SUPPORTED, usage=NOT_SUPPORTED)
     nvml.set(cuda_card=card.index)
@@ -57,6 +57,9 @@ def test_the_kit_assesses_the_card_that_cuda_uses(gpu_check, nvml):
     assert verdicts == dict.fromkeys(
         ["gpu1 period", "gpu1.average period", "gpu1.average window"], "ok"
     )
+    # The kit has just loaded the card to find it, which the first averages still remember.
+    rated = json.loads((tmp_path / "out/gpu-check.json").read_text())["raw"]["assess"]["channels"]
+    assert rated[1]["window_seconds"] == pytest.approx(1, rel=0.02)
 
 
 def test_it_fails_if_the_assessment_sees_no_load(gpu_check, nvml):
@@ -97,7 +100,7 @@ def test_fault_20_it_fails_if_the_counter_disagrees_with_power(gpu_check, nvml, 
     assert verdicts == dict.fromkeys(POLLING, "FAIL")
 
 
-def test_it_fails_if_joules_leaves_out_the_card_that_cuda_uses(gpu_check, nvml):
+def test_it_fails_if_joules_leaves_out_the_card_that_cuda_uses(gpu_check, nvml, tmp_path):
     nvml.card(80)
     nvml.card(80)
     _, verdicts = gpu_check("--only", "identity", status=1, env={"CUDA_VISIBLE_DEVICES": "1"})
