@@ -100,7 +100,7 @@ def test_fault_20_it_fails_if_the_counter_disagrees_with_power(gpu_check, nvml, 
     assert verdicts == dict.fromkeys(POLLING, "FAIL")
 
 
-def test_it_fails_if_joules_leaves_out_the_card_that_cuda_uses(gpu_check, nvml, tmp_path):
+def test_it_fails_if_joules_leaves_out_the_card_that_cuda_uses(gpu_check, nvml):
     nvml.card(80)
     nvml.card(80)
     _, verdicts = gpu_check("--only", "identity", status=1, env={"CUDA_VISIBLE_DEVICES": "1"})
