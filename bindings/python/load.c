@@ -62,13 +62,11 @@ static PyObject *load(PyObject *module, PyObject *arguments)
     struct recording recording = {0};
     struct summary summary = {0};
     struct tables tables = {&summary};
+    struct inquiry inquiry = {{.on_step = on_step, .on_visit = on_visit, .context = &tables}};
     struct error error;
     PyThreadState *thread = PyEval_SaveThread();
     bool ok = recording_open(&recording, path, &error) &&
-              replay_recording(
-                  &recording, &summary,
-                  &(struct observer){.on_step = on_step, .on_visit = on_visit, .context = &tables},
-                  &error);
+              replay_recording(&recording, &summary, &inquiry, &error);
     if (ok)
         summary_finish(&summary);
     recording_close(&recording);

@@ -39,7 +39,7 @@ void interpolation_near_end(struct interpolation *interpolation, const struct sl
     }
 }
 
-static void charge(struct account *restrict account, int64_t at_end_ns,
+static void charge(struct account *restrict account, int64_t at_end_ns, double shared_ns,
                    const struct slice *restrict slice)
 {
     int64_t covered_ns = at_end_ns - account->at_start_ns;
@@ -54,6 +54,8 @@ static void charge(struct account *restrict account, int64_t at_end_ns,
     account->joules += portion.joules;
     account->low += portion.low;
     account->high += portion.high;
+    account->charged_joules += slice->joules_per_ns * (shared_ns - account->shared_at_start_ns);
+    account->shared_at_start_ns = shared_ns;
     account->covered_ns += covered_ns;
     if (portion.share >= slice->resolving_share)
         account->resolved_ns += covered_ns;
@@ -73,14 +75,16 @@ void interpolation_end(struct interpolation *interpolation, const struct slice *
                        size_t count, int64_t now_ns)
 {
     struct tree *tree = interpolation->tree;
+    double share_ns = tree_share_ns(tree, now_ns);
     for (size_t i = tree->active_count; i-- > 0;) {
         struct region *region = tree->active[i];
         struct account *accounts = accounts_of(interpolation, region);
         if (!accounts)
             continue;
         int64_t covered_ns = region_covered_ns(region, now_ns);
+        double shared_ns = region_shared_ns(region, share_ns);
         for (size_t j = 0; j < count; j++)
-            charge(&accounts[slices[j]->channel], covered_ns, slices[j]);
+            charge(&accounts[slices[j]->channel], covered_ns, shared_ns, slices[j]);
         if (is_past(region, accounts, interpolation->channel_count)) {
             region->active = false;
             tree->active[i] = tree->active[--tree->active_count];

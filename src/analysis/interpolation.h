@@ -22,10 +22,12 @@ struct account {
     int64_t at_earliest_start_ns;
     int64_t at_start_ns;
     int64_t at_earliest_end_ns;
+    double shared_at_start_ns;
 
     double joules;
     double low;
     double high;
+    double charged_joules; /* by its share of each moment */
     int64_t covered_ns;
     int64_t resolved_ns; /* of that, in segments that the region all but fills */
     unsigned doubts;
@@ -44,6 +46,7 @@ struct slice {
     size_t channel;
     struct edge end;
     struct whole whole;
+    double joules_per_ns;
     double resolving_share; /* a region that covers this much of it has its own figure */
     bool abrupt; /* its earliest end is its start, so it needs no interpolation_near_end */
     unsigned doubts;
@@ -59,6 +62,7 @@ static inline void slice_set(struct slice *slice, size_t channel, const struct s
     slice->channel = channel;
     slice->end = segment->end;
     slice->whole = segment_whole(segment, max_watts);
+    slice->joules_per_ns = slice->whole.length_ns > 0 ? tally->joules / slice->whole.length_ns : 0;
     slice->resolving_share = segment->max_watts > 0 ? RESOLVING_SHARE : 0;
     if (!tally->updates || tally->gaps)
         slice->resolving_share = INFINITY;

@@ -113,6 +113,14 @@ static struct visit visit_of(const struct tree *tree, const struct stack *stack,
     };
 }
 
+static void set_busy(struct tree *tree, size_t busy, int64_t time_ns)
+{
+    tree->share_ns = tree_share_ns(tree, time_ns);
+    tree->busy_since_ns = time_ns;
+    tree->busy = busy;
+    tree->busy_share = busy ? 1 / (double)busy : 0;
+}
+
 static void begin(struct tree *tree, struct stack *stack, const struct event *event)
 {
     struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack, event->text);
@@ -124,6 +132,9 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
                       DEPTH_MAX, REGIONS_MAX);
         return;
     }
+    if (region->depth == 1)
+        set_busy(tree, tree->busy + 1, event->time_ns);
+    region->shared_ns -= tree_share_ns(tree, event->time_ns);
     stack->top = region;
     stack->guess = &region->after_begin;
     stack->entered_ns[region->depth - 1] = event->kind == EVENT_WITHIN ? INHERITED : event->time_ns;
@@ -145,11 +156,14 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
     region->active = true;
 }
 
-static void pop(const struct tree *tree, struct stack *stack, int64_t time_ns, bool finished)
+static void pop(struct tree *tree, struct stack *stack, int64_t time_ns, bool finished)
 {
     struct region *region = stack->top;
     if (--region->inside == 0)
         region->covered_ns += time_ns - region->entered_ns;
+    region->shared_ns += tree_share_ns(tree, time_ns);
+    if (region->depth == 1)
+        set_busy(tree, tree->busy - 1, time_ns);
     stack->top = region->parent;
     stack->guess = &region->after_end;
     if (stack->entered_ns[region->depth - 1] == INHERITED)

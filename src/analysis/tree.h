@@ -41,6 +41,7 @@ struct region {
     int64_t entered_ns;
     int64_t covered_ns; /* the time in which any thread was inside, up to `entered_ns` */
     uint64_t stretches; /* that make up that time */
+    double shared_ns;   /* see region_shared_ns */
     bool active;        /* it is in the tree's list of those */
 };
 
@@ -74,6 +75,12 @@ struct tree {
     size_t run;
     int64_t run_start_ns;
 
+    /* Each moment is shared equally among the threads that are in any region. */
+    size_t busy;
+    double busy_share;
+    int64_t busy_since_ns;
+    double share_ns; /* of a thread that was always in one, up to `busy_since_ns` */
+
     /* Regions that were entered since whoever reads this last took them out. */
     struct region **active;
     size_t active_count;
@@ -102,6 +109,17 @@ void tree_free(struct tree *tree);
 static inline int64_t region_covered_ns(const struct region *region, int64_t now_ns)
 {
     return region->covered_ns + (region->inside ? now_ns - region->entered_ns : 0);
+}
+
+static inline double tree_share_ns(const struct tree *tree, int64_t now_ns)
+{
+    return tree->share_ns + tree->busy_share * (double)(now_ns - tree->busy_since_ns);
+}
+
+/* Its threads' shares of the time so far. `share_ns` is the tree's for now. */
+static inline double region_shared_ns(const struct region *region, double share_ns)
+{
+    return region->shared_ns + (double)region->inside * share_ns;
 }
 
 /* Each region comes before its children. Start with the root. */

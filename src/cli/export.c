@@ -165,8 +165,9 @@ static bool export_input(const struct settings *settings, const struct export_fo
                              error,      abandon};
     const char *input = settings->operands[0];
     /* The summary says what is in the total, and finds a fault before anything is written. */
-    bool ok = input_open(&recording, settings, input, &notes, error) && spares_input(&job, input) &&
-              replay_recording(&recording, &summary, NULL, error);
+    bool ok =
+        input_open(&recording, settings, input, &notes, error) && spares_input(&job, input) &&
+        replay_recording(&recording, &summary, &(struct inquiry){.no_regression = true}, error);
     if (ok) {
         /* An export has all the marks, so the note on those that a summary lacks is not for it. */
         summary.tree.all_marks = summary.tree.mark_count;

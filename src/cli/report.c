@@ -12,7 +12,7 @@ static const char help[] =
     "It may be unfinished, or hold the files of several hosts.\n"
     "Or summarise a log: a PMT dump, nvidia-smi --query-gpu, turbostat, AMESTER, or any CSV of\n"
     "time and power or energy. - is standard input. See LOGS in joules(1).\n"
-    "\n" HELP_INPUT HELP_PROFILE HELP_DERIVED HELP_OUTPUT "\n"
+    "\n" HELP_INPUT HELP_PROFILE HELP_MAX_LAG HELP_DERIVED HELP_OUTPUT "\n"
     "Examples:\n"
     "  joules report solver.joules\n"
     "  joules report solver.joules --price 0.25 --pue 1.2 -o solver.csv\n"
@@ -22,7 +22,7 @@ static bool report(const struct settings *settings, struct error *error)
 {
     struct recording recording = {0};
     struct summary summary = {0};
-    struct rendering rendering = {settings->format};
+    struct rendering rendering = {settings->format, settings->max_lag_ns};
     bool ok = input_open(&recording, settings, settings->operands[0], &summary.notes, error) &&
               rendering_replay(&rendering, &recording, &summary, error);
     if (ok) {

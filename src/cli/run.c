@@ -9,6 +9,7 @@
 #include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/counters.h"
+#include "cli/injection.h"
 #include "cli/output.h"
 #include "cli/quiet.h"
 #include "cli/settings.h"
@@ -32,7 +33,8 @@ static const char help[] =
     "      --strict          refuse to run with an estimate or a missing component\n"
     "      --repeat N        run N times, and give the mean and its confidence interval\n"
     "      --idle[=TIME]     first measure idle power, for 2s by default, and give the\n"
-    "                        energy above it\n" HELP_PROFILE HELP_DERIVED HELP_OUTPUT "\n"
+    "                        energy above it\n" HELP_INJECT HELP_PROFILE HELP_MAX_LAG HELP_DERIVED
+        HELP_OUTPUT "\n"
     "It exits as the command did: with its status, 128 + N for signal N, 126 or 127 if it\n"
     "cannot be run, and 125 if joules itself fails.\n"
     "\n"
@@ -138,6 +140,8 @@ static bool prepare(struct run *run, struct error *error)
         !counters_parse(&run->counters, settings->counters, error))
         return false;
     prepare_events(run);
+    if (!injection_prepare(settings->inject, &run->troubles, error))
+        return false;
     struct meter_options options = settings_for_meter(settings);
     options.patient = settings->strict;
     run->meter = quiet_meter_open(&options, error);
@@ -279,7 +283,7 @@ static int finish(struct run *run, int status)
 {
     const struct settings *settings = &run->settings;
     struct summary summary = {0};
-    struct rendering rendering = {settings->format};
+    struct rendering rendering = {settings->format, settings->max_lag_ns};
     struct error error;
     /* On standard error, the summary's own notes say it, and JSON there must stay JSON. */
     for (size_t i = 0; settings->output && i < run->troubles.count; i++)

@@ -26,6 +26,7 @@ enum {
     OPTION_CARBON,
     OPTION_PUE,
     OPTION_COUNTERS,
+    OPTION_INJECT,
     OPTION_SENSOR_PROFILE,
     OPTION_PHASES,
     OPTION_COLUMN,
@@ -60,6 +61,7 @@ static const struct {
     {{"count", required_argument, NULL, 'n'}, FOR_WATCH},
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
     {{"counters", required_argument, NULL, OPTION_COUNTERS}, FOR_RUN},
+    {{"inject", required_argument, NULL, OPTION_INJECT}, FOR_RUN},
     {{"sensor-profile", required_argument, NULL, OPTION_SENSOR_PROFILE}, FOR_RUN | FOR_INPUT},
     {{"force", no_argument, NULL, OPTION_FORCE}, FOR_RUN},
     {{"strict", no_argument, NULL, OPTION_STRICT}, FOR_RUN},
@@ -82,7 +84,7 @@ static const struct {
     {{"reference", required_argument, NULL, OPTION_REFERENCE}, FOR_ASSESS},
     {{"quick", no_argument, NULL, OPTION_QUICK}, FOR_ASSESS},
     {{"duration", required_argument, NULL, OPTION_DURATION}, FOR_ASSESS},
-    {{"max-lag", required_argument, NULL, OPTION_MAX_LAG}, FOR_ASSESS},
+    {{"max-lag", required_argument, NULL, OPTION_MAX_LAG}, FOR_RUN | FOR_REPORT | FOR_ASSESS},
     {{"save", optional_argument, NULL, OPTION_SAVE}, FOR_ASSESS},
 };
 
@@ -255,8 +257,6 @@ static bool apply_to_assess(struct settings *settings, int option, const char *t
         return parse_once("--reference", text, &settings->reference, error);
     case OPTION_DURATION:
         return duration_parse("--duration", text, &settings->duration_ns, error);
-    case OPTION_MAX_LAG:
-        return duration_parse("--max-lag", text, &settings->max_lag_ns, error);
     case OPTION_SAVE:
         settings->save = true;
         return !text || parse_text("--save", text, &settings->save_name, error);
@@ -289,6 +289,10 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         return meter_parse_interval("--interval", text, &settings->interval_ns, error);
     case OPTION_RECORD:
         return parse_text("--record", text, &settings->record, error);
+    case OPTION_INJECT:
+        return parse_once("--inject", text, &settings->inject, error);
+    case OPTION_MAX_LAG:
+        return duration_parse("--max-lag", text, &settings->max_lag_ns, error);
     case OPTION_REPEAT:
         return parse_count("--repeat", text, RUNS_MAX, &settings->repeat, error);
     case 'n':

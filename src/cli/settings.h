@@ -23,6 +23,7 @@ struct settings {
     char counters[8192]; /* names, between commas */
     int64_t interval_ns;
     const char *record;
+    const char *inject;
     bool force;
     bool strict;
     const struct format *format;
@@ -76,6 +77,10 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "                        allow for a sensor's window and lag: a name saved by joules\n"        \
     "                        assess, a shipped one such as a100, or none; CHANNEL=NAME\n"          \
     "                        is for one channel; may be repeated\n"
+
+#define HELP_MAX_LAG                                                                               \
+    "      --max-lag TIME    how far either side of zero to search for a sensor's lag, when\n"     \
+    "                        regions are too short for it\n"
 
 #define HELP_DERIVED                                                                               \
     "      --work AMOUNT     the work of one run, with its unit, such as 2.5e12flop\n"             \

@@ -25,6 +25,9 @@ enum chunk_type {
     CHUNK_METRIC = 9,
     CHUNK_METRIC_SAMPLES = 10,
     CHUNK_PROFILE = 11,
+    CHUNK_INJECTED = 12,
+    CHUNK_FRAMES = 13,
+    CHUNK_STACKS = 14,
 };
 
 struct chunk_head {

@@ -24,11 +24,12 @@ struct row {
     const char *unit;
     const char *notes;
     const char *metric;
+    double charged_joules;
 };
 
 static const char summary_header[] = "kind,host,name,calls,seconds,joules,low,high,interval,watts,"
                                      "method,source,in_total,complete,missing,above_idle_joules,"
-                                     "value,unit,notes,metric\n";
+                                     "value,unit,notes,metric,charged_joules\n";
 
 /* A spreadsheet would run a text that starts like a formula, so it gets an apostrophe. */
 void csv_put_text(FILE *stream, const char *text, char end)
@@ -49,11 +50,16 @@ void csv_put_text(FILE *stream, const char *text, char end)
     fputc(end, stream);
 }
 
-void csv_put_number(FILE *stream, double value)
+static void put_number(FILE *stream, double value, char end)
 {
     if (isfinite(value))
         fprintf(stream, "%.12g", value);
-    fputc(',', stream);
+    fputc(end, stream);
+}
+
+void csv_put_number(FILE *stream, double value)
+{
+    put_number(stream, value, ',');
 }
 
 static const char *flag(bool value)
@@ -69,7 +75,8 @@ static struct row new_row(const char *kind, const char *name, const struct summa
                         .seconds = NAN,
                         .source = summary ? summary_source(summary) : NULL,
                         .above_idle_joules = NAN,
-                        .value = NAN};
+                        .value = NAN,
+                        .charged_joules = NAN};
 }
 
 static void put_row(FILE *stream, const struct row *row)
@@ -94,7 +101,8 @@ static void put_row(FILE *stream, const struct row *row)
     csv_put_number(stream, row->value);
     csv_put_text(stream, row->unit, ',');
     csv_put_text(stream, row->notes, ',');
-    csv_put_text(stream, row->metric, '\n');
+    csv_put_text(stream, row->metric, ',');
+    put_number(stream, row->charged_joules, '\n');
 }
 
 static void put_total(FILE *stream, const struct summary *summary)
@@ -206,7 +214,8 @@ static void put_region(FILE *stream, const struct summary *summary, const struct
     row.figure = &result->figure;
     row.method = region_method(result);
     row.above_idle_joules = result->figure.joules - summary->idle_watts * result->seconds;
-    row.notes = region->unfinished ? "unfinished" : NULL;
+    row.notes = region->unfinished ? "unfinished" : result->reason;
+    row.charged_joules = result->charged_joules;
     put_row(stream, &row);
     put_work(stream, summary, path, &region->work, result->figure.joules);
     for (size_t i = 0; i < result->metric_count; i++) {
@@ -215,6 +224,14 @@ static void put_region(FILE *stream, const struct summary *summary, const struct
                          summary_region_metric(summary, share));
         put_row(stream, &row);
     }
+}
+
+static void put_charge(FILE *stream, const struct summary *summary, const char *kind, double joules)
+{
+    struct row row = new_row(kind, "total", summary);
+    row.charged_joules = joules;
+    if (summary->region_count > 0 && !isnan(joules))
+        put_row(stream, &row);
 }
 
 static void put_footprint(FILE *stream, const struct summary *summary)
@@ -261,6 +278,8 @@ static bool write_summary(FILE *stream, const struct summary *summary)
         put_channel(stream, summary, &summary->channels[i]);
     for (const struct region *region = &summary->tree.root; (region = region_next(region));)
         put_region(stream, summary, region);
+    put_charge(stream, summary, "idle", summary->idle_joules);
+    put_charge(stream, summary, "unattributed", summary->unattributed_joules);
     put_work(stream, summary, "total", &summary->tree.root.work, summary->total.joules);
     for (size_t i = 0; i < summary->metric_count; i++)
         put_metric(stream, &summary->metrics[i]);

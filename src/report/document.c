@@ -30,6 +30,11 @@ static void *text(const struct builder *builder, const char *bytes)
     return builder->maker->text(bytes);
 }
 
+static void *text_or_null(const struct builder *builder, const char *bytes)
+{
+    return bytes ? text(builder, bytes) : builder->maker->null();
+}
+
 static void set(struct builder *builder, void *object, const char *key, void *value)
 {
     builder->failed |= !builder->maker->set(object, key, value);
@@ -118,6 +123,16 @@ static void *total(struct builder *builder)
     return object;
 }
 
+static void *charges(struct builder *builder)
+{
+    const struct summary *summary = builder->summary;
+    void *object = builder->maker->object();
+    set(builder, object, "regions_joules", number(builder, summary->charged_joules));
+    set(builder, object, "idle_joules", number(builder, summary->idle_joules));
+    set(builder, object, "unattributed_joules", number(builder, summary->unattributed_joules));
+    return object;
+}
+
 static void set_identity(struct builder *builder, void *object, const struct channel *channel,
                          enum method method)
 {
@@ -157,6 +172,19 @@ static void *sensor_profile(struct builder *builder, const struct channel *chann
     return object;
 }
 
+static void *fit(struct builder *builder, const struct sensor_fit *fit)
+{
+    if (!fit->rows)
+        return builder->maker->null();
+    void *object = builder->maker->object();
+    set(builder, object, "rows", builder->maker->integer((int64_t)fit->rows));
+    set(builder, object, "period_seconds", number(builder, fit->period_seconds));
+    set(builder, object, "window_seconds", number(builder, fit->window_seconds));
+    set(builder, object, "lag_seconds", number(builder, fit->lag_seconds));
+    set(builder, object, "explained", number(builder, fit->explained));
+    return object;
+}
+
 static void *channel(struct builder *builder, const struct summary_channel *entry)
 {
     void *object = builder->maker->object();
@@ -168,6 +196,7 @@ static void *channel(struct builder *builder, const struct summary_channel *entr
     set_idle(builder, object, entry->idle_watts, entry->above_idle_joules);
     set_sensor_facts(builder, object, &entry->channel);
     set(builder, object, "profile", sensor_profile(builder, &entry->channel));
+    set(builder, object, "fit", fit(builder, &entry->fit));
     set(builder, object, "notes", texts(builder, entry->mean.notes.items, entry->mean.notes.count));
     return object;
 }
@@ -188,8 +217,7 @@ static void *metric(struct builder *builder, const struct summary_metric *entry)
     set(builder, object, "running", number(builder, entry->running));
     set(builder, object, "correlation", number(builder, entry->correlation));
     set(builder, object, "correlation_seconds", number(builder, entry->correlation_seconds));
-    set(builder, object, "no_correlation",
-        entry->uncorrelated ? text(builder, entry->uncorrelated) : builder->maker->null());
+    set(builder, object, "no_correlation", text_or_null(builder, entry->uncorrelated));
     set(builder, object, "notes", texts(builder, entry->notes.items, entry->notes.count));
     return object;
 }
@@ -233,6 +261,9 @@ static void *region(struct builder *builder, const struct region *node)
     set(builder, object, "seconds", number(builder, result->seconds));
     set(builder, object, "method", text(builder, region_method(result)));
     set_figure(builder, object, &result->figure);
+    set(builder, object, "reason", text_or_null(builder, result->reason));
+    set(builder, object, "charged_joules", number(builder, result->charged_joules));
+    set(builder, object, "charged_by", text_or_null(builder, region_charged_by(result)));
     if (summary_has_idle(summary))
         set(builder, object, "above_idle_joules",
             number(builder, result->figure.joules - summary->idle_watts * result->seconds));
@@ -354,6 +385,7 @@ void *document_of_summary(const struct maker *maker, const struct summary *summa
     set(builder, root, "seconds", number(builder, summary->seconds));
     set(builder, root, "total", total(builder));
     set_lists(builder, root);
+    set(builder, root, "charges", charges(builder));
     set(builder, root, "work", work(builder, &summary->tree.root.work, summary->total.joules));
     set_footprint(builder, root);
     if (summary->repeated) {

@@ -4,16 +4,16 @@ bool rendering_replay(struct rendering *rendering, const struct recording *recor
                       struct summary *summary, struct error *error)
 {
     const struct viewer *viewer = rendering->format->viewer;
+    struct inquiry inquiry = {.max_lag_ns = rendering->max_lag_ns};
     if (!viewer)
-        return replay_recording(recording, summary, NULL, error);
-    struct observer observer;
-    if (!viewer->open(&observer, recording))
+        return replay_recording(recording, summary, &inquiry, error);
+    if (!viewer->open(&inquiry.observer, recording))
         return fail_memory(error);
-    bool ok = replay_recording(recording, summary, &observer, error);
+    bool ok = replay_recording(recording, summary, &inquiry, error);
     if (ok)
-        rendering->seen = observer.context;
+        rendering->seen = inquiry.observer.context;
     else
-        viewer->close(observer.context);
+        viewer->close(inquiry.observer.context);
     return ok;
 }
 

@@ -30,6 +30,7 @@ extern const struct format html_format;
 /* A summary on its way into a format. Zero it, and set `format`. */
 struct rendering {
     const struct format *format;
+    int64_t max_lag_ns;
     void *seen;
 };
 
@@ -50,5 +51,15 @@ static inline enum method channel_method(const struct channel *channel)
 
 static inline const char *region_method(const struct summary_region *region)
 {
-    return region->figure.resolved ? "interpolated" : "unresolved";
+    if (!region->figure.resolved)
+        return "unresolved";
+    return region->regressed ? "regressed" : "interpolated";
+}
+
+/* NULL if it has no charge. */
+static inline const char *region_charged_by(const struct summary_region *region)
+{
+    if (isnan(region->charged_joules))
+        return NULL;
+    return region->charge_regressed ? "regression" : "time";
 }

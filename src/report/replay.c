@@ -19,7 +19,7 @@ struct replay {
     struct metric_stream *metrics;
     struct profile profile;
     struct interpolation interpolation;
-    const struct observer *observer;
+    const struct inquiry *inquiry;
     struct error *error;
 };
 
@@ -125,6 +125,8 @@ static bool add_share(struct summary_region *region, const struct channel *chann
     }
     if (share)
         figure_add(&share->figure, &figure);
+    if (share)
+        share->charged_joules += figure.resolved ? account->charged_joules : NAN;
     return share != NULL;
 }
 
@@ -151,6 +153,7 @@ static bool keep_regions(const struct replay *replay)
         }
         region->covered_ns = 0;
         region->stretches = 0;
+        region->shared_ns = 0;
         region->active = false;
     }
     summary->tree.active_count = 0;
@@ -162,13 +165,13 @@ static bool replay_host(struct replay *replay, struct span extent)
     const struct host *host = &replay->host;
     if (host->inventory.channel_count == 0)
         return fail(replay->error, "%s is corrupt: it has no channel", host->parts->path);
-    const struct observer *observer = replay->observer;
+    const struct observer *observer = &replay->inquiry->observer;
     if (observer->on_host &&
         !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
         return false;
     if (!open_streams(replay, extent) ||
         !sweep_host(host, replay->streams, replay->stream_count, &replay->interpolation,
-                    replay->summary, observer, replay->error))
+                    replay->summary, replay->inquiry, replay->error))
         return false;
     /* The host's time reaches from its first writer's start to its last one's end. */
     for (size_t i = 0; i < host->span_count; i++) {
@@ -232,10 +235,11 @@ static bool start_summary(const struct recording *recording, struct summary *sum
 }
 
 bool replay_recording(const struct recording *recording, struct summary *summary,
-                      const struct observer *observer, struct error *error)
+                      const struct inquiry *given, struct error *error)
 {
-    static const struct observer nobody;
-    observer = observer ? observer : &nobody;
+    struct inquiry inquiry = *given;
+    const struct observer *observer = &inquiry.observer;
+    inquiry.supply = inquiry.supply ? inquiry.supply : &recorded_events;
     summary->tree.on_visit = observer->on_visit;
     summary->tree.on_mark = observer->on_mark;
     summary->tree.context = observer->context;
@@ -243,7 +247,7 @@ bool replay_recording(const struct recording *recording, struct summary *summary
     struct span extent = profile_extent(recording);
     summary->graph_seconds = ns_to_seconds(extent.end_ns - extent.start_ns);
     for (size_t first = 0; ok && first < recording->count;) {
-        struct replay replay = {summary, .interpolation.tree = &summary->tree, .observer = observer,
+        struct replay replay = {summary, .interpolation.tree = &summary->tree, .inquiry = &inquiry,
                                 .error = error};
         ok = host_load(&replay.host, recording, first, error) && replay_host(&replay, extent);
         first += replay.host.part_count;

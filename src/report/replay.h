@@ -1,7 +1,7 @@
 /* Fills a summary from a recording. */
 #pragma once
 
-#include "recording/host.h"
+#include "recording/supply.h"
 #include "report/step.h"
 #include "report/summary.h"
 
@@ -18,6 +18,14 @@ struct observer {
     void *context;
 };
 
-/* `observer` may be NULL. The caller then finishes the summary, and frees it on failure too. */
+/* A zeroed struct asks for the recording's own regions, with the usual search for a lag. */
+struct inquiry {
+    struct observer observer;
+    const struct supply *supply;
+    int64_t max_lag_ns;
+    bool no_regression;
+};
+
+/* The caller then finishes the summary, and frees it on failure too. */
 bool replay_recording(const struct recording *recording, struct summary *summary,
-                      const struct observer *observer, struct error *error);
+                      const struct inquiry *inquiry, struct error *error);

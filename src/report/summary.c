@@ -240,6 +240,7 @@ static void finish_region(const struct summary *summary, struct summary_region *
     region->seconds = summary_per_run(summary, region->seconds);
     size_t kept = 0;
     bool complete = !summary->regions_cut_short;
+    double charged_joules = 0;
     for (size_t i = 0; i < region->share_count; i++) {
         struct region_share share = region->shares[i];
         if (share.estimated != summary->coverage.estimated)
@@ -254,6 +255,11 @@ static void finish_region(const struct summary *summary, struct summary_region *
         share.figure.high = summary_per_run(summary, share.figure.high);
         complete &= share.figure.complete;
         figure_add(figure, &share.figure);
+        charged_joules +=
+            share.charged_joules - (isnan(summary->idle_watts) ? 0 : share.idle_joules);
+        region->regressed |= share.regressed;
+        region->charge_regressed |= share.charge_regressed;
+        region->reason = share.reason ? share.reason : region->reason;
         region->shares[kept++] = share;
     }
     region->share_count = kept;
@@ -261,6 +267,18 @@ static void finish_region(const struct summary *summary, struct summary_region *
     figure->complete = complete;
     figure->joules = figure->resolved ? figure->joules : NAN;
     figure->watts = figure->joules / region->seconds;
+    region->charged_joules = kept > 0 ? summary_per_run(summary, charged_joules) : NAN;
+}
+
+static void finish_charges(struct summary *summary)
+{
+    for (const struct region *top = summary->tree.root.first_child; top; top = top->next_sibling) {
+        double joules = summary->regions[top->number].charged_joules;
+        summary->charged_joules += isnan(joules) ? 0 : joules;
+    }
+    summary->idle_joules = summary->total.joules - summary->above_idle_joules;
+    summary->unattributed_joules = summary->total.joules - summary->charged_joules -
+                                   (isnan(summary->idle_joules) ? 0 : summary->idle_joules);
 }
 
 static void note_partial_counts(struct summary *summary)
@@ -311,6 +329,7 @@ void summary_finish(struct summary *summary)
     finish_total(summary);
     for (size_t i = 0; i < summary->region_count; i++)
         finish_region(summary, &summary->regions[i]);
+    finish_charges(summary);
     add_notes(summary);
 }
 

@@ -17,6 +17,15 @@ struct summary_span {
     struct figure total;
 };
 
+/* The model of a sensor through which regions were regressed. */
+struct sensor_fit {
+    size_t rows; /* 0 if there is none */
+    double period_seconds;
+    double window_seconds;
+    double lag_seconds;
+    double explained; /* the share of the readings' variance */
+};
+
 struct summary_channel {
     char host[sizeof((struct header *)0)->host];
     struct channel channel;
@@ -24,6 +33,7 @@ struct summary_channel {
     struct usage mean;
     double idle_watts;
     double above_idle_joules;
+    struct sensor_fit fit;
     uint64_t steps; /* that the graph rests on */
     double graph_watts[GRAPH_COLUMNS];
 };
@@ -53,6 +63,11 @@ struct region_share {
     char name[CHANNEL_NAME_MAX];
     bool estimated;
     struct figure figure;
+    bool regressed;
+    bool charge_regressed;
+    double charged_joules; /* with its part of idle power */
+    double idle_joules;    /* that part */
+    const char *reason;    /* why it is unresolved, or NULL */
 };
 
 /* A region's part in all the metrics of one name. */
@@ -67,6 +82,11 @@ struct region_metric {
 struct summary_region {
     double seconds;
     struct figure figure;
+    bool regressed;     /* on any channel */
+    const char *reason; /* why it is unresolved, or NULL */
+    double
+        charged_joules; /* its share of the total, where `figure` is all that was used during it */
+    bool charge_regressed;
     struct region_share *shares;
     size_t share_count;
     struct region_metric *metrics;
@@ -110,6 +130,10 @@ struct summary {
     struct figure total_of_one_run; /* with the runs' own low and high, if there are several */
     double idle_watts;
     double above_idle_joules;
+    /* These three add up to the total; the idle part is unknown, and left in, without --idle. */
+    double charged_joules;
+    double idle_joules;
+    double unattributed_joules;
 };
 
 /* To build one: the spans, then each host, then any regions, and then finish. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "recording/feed.h"
 #include "report/read_ahead.h"
+#include "report/tour.h"
 
 #define PREFETCHED_SLICES 3
 
@@ -109,8 +109,9 @@ static bool move_due_on(struct sweep *sweep, int64_t now_ns)
     return true;
 }
 
-static bool advance_to(struct sweep *sweep, int64_t time_ns)
+static bool advance_to(void *context, int64_t time_ns)
 {
+    struct sweep *sweep = context;
     while (sweep->tick_ns < time_ns) {
         tell_due(sweep, sweep->tick_ns);
         if (!move_due_on(sweep, sweep->tick_ns))
@@ -119,45 +120,23 @@ static bool advance_to(struct sweep *sweep, int64_t time_ns)
     return true;
 }
 
-static bool sweep_run(struct sweep *sweep, struct feed *feed, const struct span *span)
+static bool sweep_runs(struct sweep *sweep, const struct host *host, const struct supply *supply)
 {
-    struct tree *tree = sweep->interpolation->tree;
-    const struct event *event;
-    enum chunk_status status;
-    tree_begin_run(tree, (size_t)span->number, span->start_ns);
-    while ((status = feed_peek(feed, &event, sweep->error)) == CHUNK_FOUND &&
-           event->time_ns <= span->end_ns) {
-        if (event->time_ns >= span->start_ns) {
-            if (sweep->tick_ns < event->time_ns && !advance_to(sweep, event->time_ns))
-                return false;
-            tree_add_event(tree, event);
-        }
-        feed_pop(feed);
-    }
-    if (status == CHUNK_FAILED || !advance_to(sweep, span->end_ns))
-        return false;
-    tree_end_run(tree, span->end_ns);
-    return true;
-}
-
-static bool sweep_runs(struct sweep *sweep, const struct host *host)
-{
-    struct feed feed;
-    const struct event *event;
-    bool ok = feed_open(&feed, host, sweep->error);
-    enum chunk_status status = ok ? feed_peek(&feed, &event, sweep->error) : CHUNK_FAILED;
-    sweep->has_events = status == CHUNK_FOUND;
-    ok = status != CHUNK_FAILED && move_due_on(sweep, 0);
-    for (size_t run = 1; ok && run <= sweep->summary->run_count && run < host->span_count; run++)
-        ok = sweep_run(sweep, &feed, &host->spans[run]);
-    feed_close(&feed);
+    struct tour tour;
+    struct escort escort = {&sweep->tick_ns, advance_to, sweep};
+    bool ok = tour_open(&tour, supply, host, sweep->error);
+    sweep->has_events = tour.status == CHUNK_FOUND;
+    ok = ok && move_due_on(sweep, 0) &&
+         tour_run(&tour, sweep->interpolation->tree, sweep->summary->run_count, &escort);
+    tour_close(&tour);
     return ok && advance_to(sweep, INT64_MAX);
 }
 
 bool sweep_host(const struct host *host, struct stream *streams, size_t count,
                 struct interpolation *interpolation, const struct summary *summary,
-                const struct observer *observer, struct error *error)
+                const struct inquiry *inquiry, struct error *error)
 {
+    const struct observer *observer = &inquiry->observer;
     struct sweep sweep = {
         summary,
         interpolation,
@@ -175,7 +154,7 @@ bool sweep_host(const struct host *host, struct stream *streams, size_t count,
     }
     bool ok = read_ahead_open(&sweep.ahead, streams, count) && sweep.places && sweep.nearing &&
               sweep.ending;
-    ok = ok ? sweep_runs(&sweep, host) : fail_memory(error);
+    ok = ok ? sweep_runs(&sweep, host, inquiry->supply) : fail_memory(error);
     read_ahead_close(&sweep.ahead);
     for (size_t i = 0; sweep.places && i < count; i++)
         batch_free(&sweep.places[i].batch);

@@ -7,4 +7,4 @@
 /* The streams are read to their ends. The summary does not yet have the host's channels. */
 bool sweep_host(const struct host *host, struct stream *streams, size_t count,
                 struct interpolation *interpolation, const struct summary *summary,
-                const struct observer *observer, struct error *error);
+                const struct inquiry *inquiry, struct error *error);

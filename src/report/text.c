@@ -1,13 +1,13 @@
 /* The summary for people. Programs should read JSON or CSV, as this layout may change. */
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/clock.h"
+#include "report/figure_text.h"
 #include "report/graph.h"
 #include "report/metric_text.h"
+#include "report/region_text.h"
 #include "report/render.h"
-#include "report/table.h"
 
 #define MARKS_SHOWN 10
 
@@ -36,25 +36,6 @@ static void put_heading(FILE *stream, const struct summary *summary)
     fputc('\n', stream);
 }
 
-static void figure_titles(struct table *table, const struct summary *summary)
-{
-    table_cell(table, "joules");
-    table_cell(table, "low");
-    table_cell(table, "high");
-    table_cell(table, "watts");
-    table_cell(table, "%s", summary_has_idle(summary) ? "above idle" : "");
-}
-
-static void figure_cells(struct table *table, const struct summary *summary,
-                         const struct figure *figure, double above_idle_joules)
-{
-    table_cell(table, "%s", digits(figure->joules).text);
-    table_cell(table, "%s", digits(figure->low).text);
-    table_cell(table, "%s", digits(figure->high).text);
-    table_cell(table, "%s", digits(figure->watts).text);
-    table_cell(table, "%s", summary_has_idle(summary) ? digits(above_idle_joules).text : "");
-}
-
 static bool put_channels(FILE *stream, const struct summary *summary)
 {
     struct table table = {.alignment = "lrrrrrl"};
@@ -79,63 +60,6 @@ static bool put_channels(FILE *stream, const struct summary *summary)
     coverage_text(summary->coverage, coverage, sizeof coverage);
     table_cell(&table, "%s%s", coverage, summary->total.complete ? "" : "; INCOMPLETE");
     return table_finish(&table, stream);
-}
-
-/* People know flop per joule as GFLOPS/W. */
-static struct digits efficiency(const struct summary *summary, const struct work *work,
-                                double joules)
-{
-    double per_joule = summary_per_run(summary, work->amount) / joules;
-    bool flop = strcasecmp(work->unit, "flop") == 0 || strcasecmp(work->unit, "flops") == 0;
-    struct digits result;
-    if (flop)
-        text_set(result.text, sizeof result.text, "%s GFLOPS/W", digits(per_joule / 1e9).text);
-    else
-        text_set(result.text, sizeof result.text, "%s %.24s/J", digits(per_joule).text, work->unit);
-    return result;
-}
-
-static void region_cells(struct table *table, const struct summary *summary,
-                         const struct region *region)
-{
-    const struct summary_region *result = &summary->regions[region->number];
-    const struct figure *figure = &result->figure;
-    table_cell(table, "%*s%s", 2 * (int)(region->depth - 1), "", region->name);
-    table_cell(table, "%.10g", summary_per_run(summary, (double)region->calls));
-    table_cell(table, "%s", digits(result->seconds).text);
-    figure_cells(table, summary, figure, figure->joules - summary->idle_watts * result->seconds);
-    char remarks[512] = "";
-    if (!figure->resolved)
-        text_append(remarks, sizeof remarks, ", unresolved");
-    if (region->unfinished)
-        text_append(remarks, sizeof remarks, ", unfinished");
-    if (!figure->complete)
-        text_append(remarks, sizeof remarks, ", incomplete");
-    for (size_t i = 0; figure->resolved && i < region->work.count; i++)
-        text_append(remarks, sizeof remarks, ", %s",
-                    efficiency(summary, &region->work.items[i], figure->joules).text);
-    table_cell(table, "%s", *remarks ? remarks + 2 : "");
-}
-
-static bool put_regions(FILE *stream, const struct summary *summary)
-{
-    if (summary->region_count == 0)
-        return true;
-    struct table table = {.alignment = "lrrrrrrrl"};
-    table_cell(&table, "region");
-    table_cell(&table, "calls");
-    table_cell(&table, "seconds");
-    figure_titles(&table, summary);
-    table_cell(&table, "%s", summary->coverage.estimated ? "(estimated)" : "");
-    const struct region *region = &summary->tree.root;
-    for (size_t shown = 0; shown < REGIONS_SHOWN && (region = region_next(region)); shown++)
-        region_cells(&table, summary, region);
-    fputc('\n', stream);
-    bool ok = table_finish(&table, stream);
-    if (summary->region_count > REGIONS_SHOWN)
-        paragraph(stream, 2, "and %zu more, which --json lists",
-                  summary->region_count - REGIONS_SHOWN);
-    return ok;
 }
 
 static void put_footprint(struct table *table, const struct summary *summary, const char *label)
@@ -211,22 +135,7 @@ static void explain_figures(FILE *stream, const struct summary *summary)
         paragraph(stream, 2, "That shows only how runs differ. Each has %s of about %s to %s J.",
                   one->interval == INTERVAL_BOUNDS ? "bounds" : "a range", digits(one->low).text,
                   digits(one->high).text);
-    bool unresolved = false;
-    bool unfinished = false;
-    for (size_t i = 0; i < summary->region_count; i++) {
-        unresolved |= !summary->regions[i].figure.resolved;
-        unfinished |= summary->tree.regions[i]->unfinished > 0;
-    }
-    if (unresolved)
-        paragraph(stream, 2,
-                  "Unresolved: below the resolution of the samples, so only bounds are known.%s",
-                  summary->imported
-                      ? ""
-                      : " A shorter interval (-i 1ms) helps if the sensor is that fast.");
-    if (unfinished)
-        paragraph(stream, 2,
-                  "Unfinished: a call had no matching end, and counts until its parent, its thread "
-                  "or the run ended.");
+    region_text_explain(stream, summary);
 }
 
 static void put_unavailable(FILE *stream, const char *host, const struct unavailable *entry,
@@ -268,7 +177,7 @@ static bool write_summary(FILE *stream, const struct summary *summary)
     put_heading(stream, summary);
     bool ok = put_channels(stream, summary);
     graph_print(stream, summary);
-    ok = ok && put_regions(stream, summary) && metric_tables_print(stream, summary) &&
+    ok = ok && region_text_print(stream, summary) && metric_tables_print(stream, summary) &&
          put_derived(stream, summary);
     fputc('\n', stream);
     explain_figures(stream, summary);

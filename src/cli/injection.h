@@ -1,0 +1,15 @@
+/* Has a command's NVTX ranges, OpenMP parallel regions and CUDA kernels recorded as regions. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/*
+ * Sets the environment, so it is called before any thread exists. `kinds` is the value of
+ * --inject, or NULL. `troubles` gets what the user must be told, and is no reason not to run.
+ */
+bool injection_prepare(const char *kinds, struct notes *troubles, struct error *error);
+
+#define HELP_INJECT                                                                                \
+    "      --inject KINDS    which of nvtx, openmp and cuda become regions, or none; all\n"        \
+    "                        by default\n"
