@@ -2,6 +2,7 @@
 #include "python/values.h"
 
 #include "base/bytes.h"
+#include "report/functions.h"
 #include "report/replay.h"
 
 struct tables {
@@ -61,12 +62,14 @@ static PyObject *load(PyObject *module, PyObject *arguments)
         return NULL;
     struct recording recording = {0};
     struct summary summary = {0};
+    struct functions functions = {0};
     struct tables tables = {&summary};
     struct inquiry inquiry = {{.on_step = on_step, .on_visit = on_visit, .context = &tables}};
     struct error error;
     PyThreadState *thread = PyEval_SaveThread();
     bool ok = recording_open(&recording, path, &error) &&
-              replay_recording(&recording, &summary, &inquiry, &error);
+              replay_recording(&recording, &summary, &inquiry, &error) &&
+              functions_replay(&functions, &recording, 0, &summary, &error);
     if (ok)
         summary_finish(&summary);
     recording_close(&recording);
@@ -76,6 +79,7 @@ static PyObject *load(PyObject *module, PyObject *arguments)
                            bytes_of(&tables.visits), region_numbers(&summary))
            : raise_error(&error);
     summary_free(&summary);
+    functions_free(&functions);
     free(tables.steps.data);
     free(tables.visits.data);
     return result;

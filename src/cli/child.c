@@ -28,6 +28,8 @@ void child_prepare(struct child *child)
     child->interrupted = false;
     child->before_exec = NULL;
     child->user_ns = 0;
+    child->all_user_ns = 0;
+    child->all_system_ns = 0;
 }
 
 static void note_signal(struct child *child, int number)
@@ -47,6 +49,11 @@ static bool is_only_ours(const siginfo_t *signal, pid_t process)
     return signal->si_pid != process && signal->si_pid != getpid();
 }
 
+static int64_t timeval_to_ns(struct timeval time)
+{
+    return time.tv_sec * SECOND_NS + time.tv_usec * MICROSECOND_NS;
+}
+
 static int await(struct child *child, pid_t process)
 {
     for (;;) {
@@ -63,8 +70,9 @@ static int await(struct child *child, pid_t process)
         for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
             if (ended != process)
                 continue;
-            child->user_ns =
-                usage.ru_utime.tv_sec * SECOND_NS + usage.ru_utime.tv_usec * MICROSECOND_NS;
+            child->user_ns = timeval_to_ns(usage.ru_utime);
+            child->all_user_ns += child->user_ns;
+            child->all_system_ns += timeval_to_ns(usage.ru_stime);
             return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
         }
     }

@@ -15,7 +15,9 @@ struct child {
     /* If it is set after child_prepare, each new process waits with its exec until it returns. */
     void (*before_exec)(void *context, pid_t process);
     void *context;
-    int64_t user_ns; /* the latest run's CPU time in user mode, with that of its children */
+    int64_t user_ns;     /* the latest run's CPU time in user mode, with that of its children */
+    int64_t all_user_ns; /* of all runs */
+    int64_t all_system_ns;
 };
 
 /* Fails, with the status 126 or 127, if there is plainly no such program to run. */

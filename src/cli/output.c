@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
+
 static bool is_dash(const char *path)
 {
     return strcmp(path, "-") == 0;
@@ -59,4 +61,26 @@ bool output_close(FILE *stream, bool rendered, const char *path, struct error *e
     if (fclose(stream) != 0 || failed)
         return fail_system(error, errno, "cannot write %s", path ? path : "the summary");
     return rendered || fail_memory(error);
+}
+
+static void tell_caveats(const struct summary *summary)
+{
+    char missing[128];
+    components_text(summary->coverage.missing, missing, sizeof missing);
+    if (*missing && !summary->coverage.estimated)
+        complain(0, "MISSING from the measured total: %s", missing);
+    for (size_t i = 0; i < summary->notes.count; i++)
+        complain(0, "%s", summary->notes.items[i]);
+}
+
+bool output_summary(const struct summary *summary, const struct rendering *rendering,
+                    const char *path, int standard_descriptor, struct error *error)
+{
+    const struct format *format = rendering->format;
+    if (format->check && !format->check(summary, error))
+        return false;
+    if (format->check)
+        tell_caveats(summary);
+    FILE *stream = output_open(path, standard_descriptor, error);
+    return stream && output_close(stream, rendering_write(rendering, stream, summary), path, error);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
+#include "report/render.h"
 
 /* Tells early whether the file can be written, and leaves it as it is. `path` may be NULL. */
 bool output_check(const char *path, struct error *error);
@@ -12,3 +12,10 @@ FILE *output_open(const char *path, int standard_descriptor, struct error *error
 
 /* `rendered` is false if memory ran out. */
 bool output_close(FILE *stream, bool rendered, const char *path, struct error *error);
+
+/*
+ * Writes a summary to the path, or without one to the descriptor. What a format has no place for
+ * goes to standard error.
+ */
+bool output_summary(const struct summary *summary, const struct rendering *rendering,
+                    const char *path, int standard_descriptor, struct error *error);

@@ -28,9 +28,7 @@ static bool report(const struct settings *settings, struct error *error)
     if (ok) {
         settings_apply(settings, &summary);
         summary_finish(&summary);
-        FILE *stream = output_open(settings->output, STDOUT_FILENO, error);
-        ok = stream && output_close(stream, rendering_write(&rendering, stream, &summary),
-                                    settings->output, error);
+        ok = output_summary(&summary, &rendering, settings->output, STDOUT_FILENO, error);
     }
     rendering_free(&rendering);
     summary_free(&summary);

@@ -12,6 +12,7 @@
 #include "cli/injection.h"
 #include "cli/output.h"
 #include "cli/quiet.h"
+#include "cli/sampling.h"
 #include "cli/settings.h"
 #include "meter/metrics.h"
 #include "recording/directory.h"
@@ -30,6 +31,8 @@ static const char help[] =
     "      --force           replace another run's recording there\n"
     "      --counters LIST   record performance counters of the command, such as\n"
     "                        cycles,instructions, and clocks and temperatures\n"
+    "      --profile[=RATE]  sample call stacks, RATE times a second or as often as slows\n"
+    "                        the command by under 2%, and give energy by function\n"
     "      --strict          refuse to run with an estimate or a missing component\n"
     "      --repeat N        run N times, and give the mean and its confidence interval\n"
     "      --idle[=TIME]     first measure idle power, for 2s by default, and give the\n"
@@ -42,6 +45,7 @@ static const char help[] =
     "  joules run -- ./solver input.dat\n"
     "  joules run --repeat 5 --idle --work 2.5e12flop -- ./solver\n"
     "  joules run --counters cycles,instructions,cache-misses -- ./solver\n"
+    "  joules run --profile -o solver.html -- ./solver\n"
     "  joules run -i 1ms --record solver.joules -o solver.json -- ./solver\n";
 
 struct run {
@@ -50,6 +54,7 @@ struct run {
     struct pool_handle pool;
     struct meter *meter;
     struct counters counters;
+    struct sampling sampling;
     int descriptor;
     struct recorder *recorder;
     struct live live;
@@ -148,6 +153,9 @@ static bool prepare(struct run *run, struct error *error)
     if (!run->meter || (settings->strict && !check_strict(run->meter, error)))
         return false;
     if (!choose_profiles(run, error) || !prepare_metrics(run, error))
+        return false;
+    if (settings->profiler &&
+        !sampling_open(&run->sampling, settings->profiler_hz, run->meter, error))
         return false;
     /* The estimate follows descendants, and would lose those whose parent ends first. */
     if (run->meter->coverage.estimated)
@@ -259,7 +267,8 @@ static bool summarise(struct run *run, struct rendering *rendering, struct summa
                     rendering_replay(rendering, &recording, summary, error);
     recording_close(&recording);
     if (!replayed && !run->recording_lost)
-        notes_add(&run->troubles, "%s; the totals are whole, but regions are lost", error->message);
+        notes_add(&run->troubles, "%s; the totals are whole, but regions%s are lost",
+                  error->message, settings->profiler ? " and functions" : "");
     if (!replayed)
         summary_free(summary);
     if ((!replayed || run->recording_lost) &&
@@ -272,13 +281,6 @@ static bool summarise(struct run *run, struct rendering *rendering, struct summa
     return true;
 }
 
-static bool write_summary(const struct summary *summary, const struct rendering *rendering,
-                          const char *path, struct error *error)
-{
-    FILE *stream = output_open(path, STDERR_FILENO, error);
-    return stream && output_close(stream, rendering_write(rendering, stream, summary), path, error);
-}
-
 static int finish(struct run *run, int status)
 {
     const struct settings *settings = &run->settings;
@@ -286,15 +288,21 @@ static int finish(struct run *run, int status)
     struct rendering rendering = {settings->format, settings->max_lag_ns};
     struct error error;
     /* On standard error, the summary's own notes say it, and JSON there must stay JSON. */
-    for (size_t i = 0; settings->output && i < run->troubles.count; i++)
+    bool elsewhere = settings->output && !settings->format->check;
+    for (size_t i = 0; elsewhere && i < run->troubles.count; i++)
         complain(0, "%s", run->troubles.items[i]);
+    const struct unavailable *refusal = &run->sampling.refusal;
+    if (elsewhere && *refusal->reason)
+        complain(0, "%s: %s; %s", refusal->sensor, refusal->reason, refusal->fix);
     if (!summarise(run, &rendering, &summary, &error)) {
         status = complain(EXIT_OWN_FAILURE, "%s", error.message);
-    } else if (!write_summary(&summary, &rendering, settings->output, &error) && settings->output) {
+    } else if (!output_summary(&summary, &rendering, settings->output, STDERR_FILENO, &error) &&
+               (settings->output || settings->format->check)) {
         status = complain(EXIT_OWN_FAILURE, "%s; the summary follows here", error.message);
-        /* A page is of no use in a terminal. */
-        struct rendering plain = {rendering.format->viewer ? &text_format : rendering.format};
-        write_summary(&summary, &plain, NULL, &error);
+        /* A page is of no use in a terminal, and folded stacks are no summary. */
+        bool suits = !rendering.format->viewer && !rendering.format->check;
+        struct rendering plain = {suits ? rendering.format : &text_format};
+        output_summary(&summary, &plain, NULL, STDERR_FILENO, &error);
     }
     rendering_free(&rendering);
     summary_free(&summary);
@@ -310,6 +318,7 @@ static int measure(struct run *run)
         return complain(status, "%s", error.message);
     if (!prepare(run, &error))
         return complain(EXIT_OWN_FAILURE, "%s", error.message);
+    sampling_start(&run->sampling, run->recorder, &run->troubles);
     if (run->settings.idle_ns)
         measure_idle(run);
     struct child child;
@@ -317,6 +326,7 @@ static int measure(struct run *run)
     child.before_exec = run->counters.count > 0 ? follow : NULL;
     child.context = &run->counters;
     bool ran = measure_runs(run, &child, &status, &error);
+    sampling_stop(&run->sampling, child.all_user_ns, child.all_system_ns);
     stop_recorder(run);
     meter_explain_failures(run->meter, &run->troubles);
     notes_merge(&run->troubles, &run->counters.troubles);
@@ -339,6 +349,7 @@ int command_run(int count, char **arguments)
         close(run.descriptor);
     meter_close(run.meter);
     counters_free(&run.counters);
+    sampling_free(&run.sampling);
     pool_destroy(&run.pool);
     live_free(&run.live);
     notes_free(&run.troubles);

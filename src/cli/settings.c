@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "formats/import/layout.h"
+#include "profiler/profiler.h"
 #include "recording/reader.h"
 
 #define COUNT_MAX 100000000
@@ -27,6 +28,7 @@ enum {
     OPTION_PUE,
     OPTION_COUNTERS,
     OPTION_INJECT,
+    OPTION_PROFILER,
     OPTION_SENSOR_PROFILE,
     OPTION_PHASES,
     OPTION_COLUMN,
@@ -62,6 +64,7 @@ static const struct {
     {{"record", required_argument, NULL, OPTION_RECORD}, FOR_RUN},
     {{"counters", required_argument, NULL, OPTION_COUNTERS}, FOR_RUN},
     {{"inject", required_argument, NULL, OPTION_INJECT}, FOR_RUN},
+    {{"profile", optional_argument, NULL, OPTION_PROFILER}, FOR_RUN},
     {{"sensor-profile", required_argument, NULL, OPTION_SENSOR_PROFILE}, FOR_RUN | FOR_INPUT},
     {{"force", no_argument, NULL, OPTION_FORCE}, FOR_RUN},
     {{"strict", no_argument, NULL, OPTION_STRICT}, FOR_RUN},
@@ -69,6 +72,8 @@ static const struct {
     {{"idle", optional_argument, NULL, OPTION_IDLE}, FOR_RUN},
     {{"work", required_argument, NULL, OPTION_WORK}, FOR_RUN | FOR_REPORT},
     {{"price", required_argument, NULL, OPTION_PRICE}, FOR_RUN | FOR_REPORT},
+    /* Scripts may have this abbreviation, which --profile would make ambiguous. */
+    {{"pr", required_argument, NULL, OPTION_PRICE}, FOR_RUN},
     {{"carbon-intensity", required_argument, NULL, OPTION_CARBON}, FOR_RUN | FOR_REPORT},
     {{"pue", required_argument, NULL, OPTION_PUE}, FOR_RUN | FOR_REPORT},
     {{"phases", required_argument, NULL, OPTION_PHASES}, FOR_INPUT},
@@ -89,7 +94,7 @@ static const struct {
 };
 
 static const struct format *const formats[] = {&text_format, &json_format, &csv_format,
-                                               &html_format};
+                                               &html_format, &folded_format};
 
 static bool parse_format(struct settings *settings, const char *name, struct error *error)
 {
@@ -101,7 +106,8 @@ static bool parse_format(struct settings *settings, const char *name, struct err
         settings->format = formats[i];
         return true;
     }
-    return fail(error, "unknown format '%s'; the formats are text, json, csv and html", name);
+    return fail(error, "unknown format '%s'; the formats are text, json, csv, html and folded",
+                name);
 }
 
 static void imply_format(struct settings *settings)
@@ -119,6 +125,8 @@ static bool check_format(const struct format *format, enum subcommand subcommand
 {
     if (subcommand == FOR_LIST && !format->inventory)
         return fail(error, "list: it has no %s; its formats are text, json and csv", format->name);
+    if (subcommand == FOR_ASSESS && format == &folded_format)
+        return fail(error, "assess: it has no folded; its formats are text, json and html");
     return !format->lacks ||
            fail(error, "this joules was built without %s; install %s and build it again",
                 format->name, format->lacks);
@@ -174,6 +182,31 @@ static bool parse_idle(struct settings *settings, const char *text, char **argum
     else if (!text && next && *next && !next[strspn(next, "0123456789.")])
         return false;
     return !text || duration_parse("--idle", text, &settings->idle_ns, error);
+}
+
+/* 2000, 2000Hz or 2kHz; NAN for any other text. */
+static double scan_hertz(const char *text)
+{
+    double value;
+    const char *unit = text ? number_scan(text, &value) : NULL;
+    if (unit && strcasecmp(unit, "kHz") == 0)
+        return 1000 * value;
+    return unit && (!*unit || strcasecmp(unit, "Hz") == 0) ? value : NAN;
+}
+
+/* As for --idle, the rate may follow a space. */
+static bool parse_profiler(struct settings *settings, const char *text, char **arguments,
+                           struct error *error)
+{
+    settings->profiler = true;
+    if (!text && !isnan(scan_hertz(arguments[optind])))
+        text = arguments[optind++];
+    double hertz = scan_hertz(text);
+    if (text && !(hertz >= PROFILER_RATE_MIN && hertz <= PROFILER_RATE_MAX))
+        return fail(error, "--profile: '%s' is not a rate from %d to %d Hz", text,
+                    PROFILER_RATE_MIN, PROFILER_RATE_MAX);
+    settings->profiler_hz = text ? (int)nearest(hertz) : 0;
+    return true;
 }
 
 static bool parse_text(const char *what, const char *text, const char **value, struct error *error)
@@ -291,6 +324,8 @@ static bool apply(struct settings *settings, int option, char **arguments, struc
         return parse_text("--record", text, &settings->record, error);
     case OPTION_INJECT:
         return parse_once("--inject", text, &settings->inject, error);
+    case OPTION_PROFILER:
+        return parse_profiler(settings, text, arguments, error);
     case OPTION_MAX_LAG:
         return duration_parse("--max-lag", text, &settings->max_lag_ns, error);
     case OPTION_REPEAT:
@@ -358,6 +393,8 @@ bool settings_parse(struct settings *settings, enum subcommand subcommand, int c
         return true;
     if (!settings->format)
         imply_format(settings);
+    if (subcommand == FOR_RUN && settings->format == &folded_format && !settings->profiler)
+        return fail(error, "run: folded stacks need --profile");
     return check_format(settings->format, subcommand, error);
 }
 

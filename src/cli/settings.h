@@ -24,6 +24,8 @@ struct settings {
     int64_t interval_ns;
     const char *record;
     const char *inject;
+    bool profiler;
+    int profiler_hz; /* 0 if it was not given */
     bool force;
     bool strict;
     const struct format *format;
@@ -65,7 +67,8 @@ void settings_apply(const struct settings *settings, struct summary *summary);
     "                        usual ones (JOULES_SENSORS); see SENSORS in joules(1)\n"
 
 #define HELP_OUTPUT                                                                                \
-    "  -f, --format FORMAT   text, json, csv, or for run and report, html\n" HELP_DESTINATION
+    "  -f, --format FORMAT   text, json, csv, or for run and report, html or "                     \
+    "folded\n" HELP_DESTINATION
 
 #define HELP_DESTINATION                                                                           \
     "      --json            the same as -f json\n"                                                \

@@ -27,6 +27,7 @@ struct recorder {
     struct monitor monitor; /* guards the rest */
     struct span *spans;
     size_t span_count;
+    struct bytes chunks;
     bool stopping;
 };
 
@@ -53,13 +54,22 @@ static void take_samples(struct recorder *recorder)
     }
 }
 
+static void append_chunks(struct bytes *chunks, const struct bytes *more)
+{
+    chunks->failed |= more->failed;
+    if (more->size > 0)
+        bytes_put(chunks, more->data, more->size);
+}
+
 /* Returns whether the recorder is to stop. */
-static bool take_spans(struct recorder *recorder)
+static bool take_queued(struct recorder *recorder)
 {
     monitor_enter(&recorder->monitor);
     for (size_t i = 0; i < recorder->span_count; i++)
         writer_add_span(&recorder->writer, &recorder->spans[i]);
     recorder->span_count = 0;
+    append_chunks(&recorder->writer.chunks, &recorder->chunks);
+    recorder->chunks.size = 0;
     bool stopping = recorder->stopping;
     monitor_leave(&recorder->monitor);
     return stopping;
@@ -97,7 +107,7 @@ static void *run(void *argument)
     bool hurried = false;
     for (;;) {
         uint32_t heard = recorder->pool ? atomic_load(&recorder->pool->bell) : 0;
-        bool stopping = take_spans(recorder);
+        bool stopping = take_queued(recorder);
         int64_t now_ns = clock_now_ns();
         if (!hurried && recorder->pool && atomic_load(&recorder->pool->sequence) > 0) {
             meter_hurry(recorder->meter);
@@ -123,6 +133,7 @@ static void recorder_free(struct recorder *recorder)
         free(recorder->samples[i].items);
     free(recorder->samples);
     free(recorder->spans);
+    free(recorder->chunks.data);
     writer_close(&recorder->writer);
     collector_destroy(recorder->collector);
     monitor_destroy(&recorder->monitor);
@@ -210,6 +221,13 @@ struct snapshot *recorder_end_span(struct recorder *recorder, struct span *span)
     meter_settle(recorder->meter, span->end_ns);
     add_span(recorder, span);
     return snapshot;
+}
+
+void recorder_add_chunks(struct recorder *recorder, const struct bytes *chunks)
+{
+    monitor_enter(&recorder->monitor);
+    append_chunks(&recorder->chunks, chunks);
+    monitor_leave(&recorder->monitor);
 }
 
 int recorder_stop(struct recorder *recorder)

@@ -28,5 +28,8 @@ struct recorder *recorder_start_for_self(struct meter *meter, const struct pool_
 struct snapshot *recorder_begin_span(struct recorder *recorder, struct span *span);
 struct snapshot *recorder_end_span(struct recorder *recorder, struct span *span);
 
+/* Copies whole chunks, which reach the file in this order. Any thread may call it. */
+void recorder_add_chunks(struct recorder *recorder, const struct bytes *chunks);
+
 /* Writes what is left, and frees the recorder. Returns 0, or the errno value of a failed write. */
 int recorder_stop(struct recorder *recorder);

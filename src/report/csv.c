@@ -14,6 +14,7 @@ struct row {
     double calls;
     double seconds;
     const struct figure *figure;
+    bool without_interval;
     const char *method;
     const char *source;
     const char *in_total;
@@ -90,7 +91,8 @@ static void put_row(FILE *stream, const struct row *row)
     csv_put_number(stream, figure ? figure->joules : NAN);
     csv_put_number(stream, figure ? figure->low : NAN);
     csv_put_number(stream, figure ? figure->high : NAN);
-    csv_put_text(stream, figure ? interval_name(figure->interval) : NULL, ',');
+    csv_put_text(stream, figure && !row->without_interval ? interval_name(figure->interval) : NULL,
+                 ',');
     csv_put_number(stream, figure ? figure->watts : NAN);
     csv_put_text(stream, row->method, ',');
     csv_put_text(stream, row->source, ',');
@@ -234,6 +236,59 @@ static void put_charge(FILE *stream, const struct summary *summary, const char *
         put_row(stream, &row);
 }
 
+static void put_function(FILE *stream, const struct summary *summary,
+                         const struct function *function)
+{
+    struct figure figure = {.joules = function->self.joules,
+                            .low = function->low,
+                            .high = function->high,
+                            .interval = function->interval,
+                            .watts = function_watts(function),
+                            .complete = summary->total.complete};
+    struct row row = new_row("function", function->label, summary);
+    row.seconds = function->self.seconds;
+    row.figure = &figure;
+    row.without_interval = isnan(function->low);
+    row.method = function_method_name(function->method);
+    row.value = (double)function->self.samples;
+    row.unit = "samples";
+    row.notes = function->reason;
+    if (function->self.samples)
+        put_row(stream, &row);
+    figure.joules = function->inclusive.joules;
+    figure.low = figure.high = figure.watts = NAN;
+    row = new_row("function_inclusive", function->label, summary);
+    row.seconds = function->inclusive.seconds;
+    row.figure = &figure;
+    row.without_interval = true;
+    put_row(stream, &row);
+}
+
+static void put_remainder(FILE *stream, const struct summary *summary, const char *kind,
+                          double joules)
+{
+    struct row row = new_row(kind, "total", summary);
+    row.figure = &(struct figure){.joules = joules,
+                                  .low = NAN,
+                                  .high = NAN,
+                                  .watts = NAN,
+                                  .complete = summary->total.complete};
+    row.without_interval = true;
+    if (!isnan(joules))
+        put_row(stream, &row);
+}
+
+static void put_functions(FILE *stream, const struct summary *summary)
+{
+    const struct functions *functions = summary->functions;
+    if (!functions)
+        return;
+    for (size_t i = 0; i < functions->count; i++)
+        put_function(stream, summary, functions->items[i]);
+    put_remainder(stream, summary, "function_idle", functions->idle_joules);
+    put_remainder(stream, summary, "function_unattributed", functions->unattributed_joules);
+}
+
 static void put_footprint(FILE *stream, const struct summary *summary)
 {
     double joules = summary->total.joules;
@@ -280,6 +335,7 @@ static bool write_summary(FILE *stream, const struct summary *summary)
         put_region(stream, summary, region);
     put_charge(stream, summary, "idle", summary->idle_joules);
     put_charge(stream, summary, "unattributed", summary->unattributed_joules);
+    put_functions(stream, summary);
     put_work(stream, summary, "total", &summary->tree.root.work, summary->total.joules);
     for (size_t i = 0; i < summary->metric_count; i++)
         put_metric(stream, &summary->metrics[i]);

@@ -280,6 +280,62 @@ static void *region(struct builder *builder, const struct region *node)
     return object;
 }
 
+static void *text_if_any(const struct builder *builder, const char *bytes)
+{
+    return text_or_null(builder, *bytes ? bytes : NULL);
+}
+
+static void *function(struct builder *builder, const struct function *entry)
+{
+    const struct maker *maker = builder->maker;
+    void *object = maker->object();
+    set(builder, object, "name", text(builder, entry->name));
+    set(builder, object, "module", text_if_any(builder, entry->module));
+    set(builder, object, "file", text_if_any(builder, entry->file));
+    set(builder, object, "line", entry->line ? maker->integer(entry->line) : maker->null());
+    set(builder, object, "samples", maker->integer((int64_t)entry->self.samples));
+    set(builder, object, "seconds", number(builder, entry->self.seconds));
+    set(builder, object, "self_joules", number(builder, entry->self.joules));
+    set(builder, object, "low", number(builder, entry->low));
+    set(builder, object, "high", number(builder, entry->high));
+    set(builder, object, "interval",
+        text_or_null(builder, isnan(entry->low) ? NULL : interval_name(entry->interval)));
+    set(builder, object, "watts", number(builder, function_watts(entry)));
+    set(builder, object, "method", text_or_null(builder, function_method_name(entry->method)));
+    set(builder, object, "reason", text_or_null(builder, entry->reason));
+    set(builder, object, "inclusive_seconds", number(builder, entry->inclusive.seconds));
+    set(builder, object, "inclusive_joules", number(builder, entry->inclusive.joules));
+    return object;
+}
+
+static void *profiler(struct builder *builder, const struct functions *functions)
+{
+    const struct maker *maker = builder->maker;
+    void *object = maker->object();
+    set(builder, object, "rate_hertz", number(builder, functions_rate_hz(functions)));
+    set(builder, object, "kernel", maker->boolean(functions->kernel));
+    set(builder, object, "samples", maker->integer((int64_t)functions->samples));
+    set(builder, object, "lost_samples", maker->integer((int64_t)functions->lost));
+    set(builder, object, "throttles", maker->integer((int64_t)functions->throttles));
+    set(builder, object, "source", text(builder, summary_source(builder->summary)));
+    set(builder, object, "functions_joules", number(builder, functions->joules));
+    set(builder, object, "idle_joules", number(builder, functions->idle_joules));
+    set(builder, object, "unattributed_joules", number(builder, functions->unattributed_joules));
+    return object;
+}
+
+static void set_functions(struct builder *builder, void *root)
+{
+    const struct functions *functions = builder->summary->functions;
+    if (!functions)
+        return;
+    void *array = builder->maker->array();
+    for (size_t i = 0; i < functions->count; i++)
+        append(builder, array, function(builder, functions->items[i]));
+    set(builder, root, "functions", array);
+    set(builder, root, "profiler", profiler(builder, functions));
+}
+
 static void *run(struct builder *builder, size_t span)
 {
     const struct summary *summary = builder->summary;
@@ -386,6 +442,7 @@ void *document_of_summary(const struct maker *maker, const struct summary *summa
     set(builder, root, "total", total(builder));
     set_lists(builder, root);
     set(builder, root, "charges", charges(builder));
+    set_functions(builder, root);
     set(builder, root, "work", work(builder, &summary->tree.root.work, summary->total.joules));
     set_footprint(builder, root);
     if (summary->repeated) {

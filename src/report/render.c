@@ -1,7 +1,7 @@
 #include "report/render.h"
 
-bool rendering_replay(struct rendering *rendering, const struct recording *recording,
-                      struct summary *summary, struct error *error)
+static bool replay_regions(struct rendering *rendering, const struct recording *recording,
+                           struct summary *summary, struct error *error)
 {
     const struct viewer *viewer = rendering->format->viewer;
     struct inquiry inquiry = {.max_lag_ns = rendering->max_lag_ns};
@@ -17,6 +17,14 @@ bool rendering_replay(struct rendering *rendering, const struct recording *recor
     return ok;
 }
 
+bool rendering_replay(struct rendering *rendering, const struct recording *recording,
+                      struct summary *summary, struct error *error)
+{
+    return replay_regions(rendering, recording, summary, error) &&
+           functions_replay(&rendering->functions, recording, rendering->max_lag_ns, summary,
+                            error);
+}
+
 bool rendering_write(const struct rendering *rendering, FILE *stream, const struct summary *summary)
 {
     const struct format *format = rendering->format;
@@ -28,4 +36,5 @@ void rendering_free(struct rendering *rendering)
 {
     if (rendering->seen)
         rendering->format->viewer->close(rendering->seen);
+    functions_free(&rendering->functions);
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "report/functions.h"
 #include "report/replay.h"
 
 /* For a format that shows the timeline too. `seen` is the observer's context. */
@@ -20,21 +21,29 @@ struct format {
     bool (*inventory)(FILE *stream, const struct inventory *inventory, struct coverage coverage);
     const struct viewer *viewer; /* in place of both */
     const char *lacks;           /* what this build would have needed for it, or NULL */
+    /* If it is set, the format holds only a part of a summary, and this says whether it is there.
+     */
+    bool (*check)(const struct summary *summary, struct error *error);
 };
 
 extern const struct format text_format;
 extern const struct format json_format;
 extern const struct format csv_format;
 extern const struct format html_format;
+extern const struct format folded_format;
 
 /* A summary on its way into a format. Zero it, and set `format`. */
 struct rendering {
     const struct format *format;
     int64_t max_lag_ns;
     void *seen;
+    struct functions functions;
 };
 
-/* As replay_recording. A summary can be written without it, and then has no timeline. */
+/*
+ * As replay_recording, with the functions, which last as long as the rendering. A summary can be
+ * written without it, and then has no timeline.
+ */
 bool rendering_replay(struct rendering *rendering, const struct recording *recording,
                       struct summary *summary, struct error *error);
 bool rendering_write(const struct rendering *rendering, FILE *stream,

@@ -117,6 +117,7 @@ struct summary {
     struct tree tree;
     struct summary_region *regions; /* by the region's number */
     size_t region_count;
+    const struct functions *functions; /* NULL if no stacks were sampled; it is not owned */
     int64_t dropped_events;
     bool cut_short;         /* some of the time is not in the summary at all */
     bool broken_off;        /* a recording ends before its run did */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "report/figure_text.h"
+#include "report/functions_text.h"
 #include "report/graph.h"
 #include "report/metric_text.h"
 #include "report/region_text.h"
@@ -136,6 +137,7 @@ static void explain_figures(FILE *stream, const struct summary *summary)
                   one->interval == INTERVAL_BOUNDS ? "bounds" : "a range", digits(one->low).text,
                   digits(one->high).text);
     region_text_explain(stream, summary);
+    functions_text_explain(stream, summary);
 }
 
 static void put_unavailable(FILE *stream, const char *host, const struct unavailable *entry,
@@ -177,8 +179,8 @@ static bool write_summary(FILE *stream, const struct summary *summary)
     put_heading(stream, summary);
     bool ok = put_channels(stream, summary);
     graph_print(stream, summary);
-    ok = ok && region_text_print(stream, summary) && metric_tables_print(stream, summary) &&
-         put_derived(stream, summary);
+    ok = ok && region_text_print(stream, summary) && functions_text_print(stream, summary) &&
+         metric_tables_print(stream, summary) && put_derived(stream, summary);
     fputc('\n', stream);
     explain_figures(stream, summary);
     put_notes(stream, summary);

@@ -15,6 +15,7 @@ REGION_COLUMNS = (
     *("calls", "unfinished", "seconds", "joules", "low", "high"),
     *("interval", "watts", "method", "complete"),
 )
+FUNCTION_NUMBERS = ("self_joules", "low", "high", "watts", "inclusive_joules")
 
 
 def _columns(rows: bytes, count: int) -> list[list[Any]]:
@@ -23,7 +24,7 @@ def _columns(rows: bytes, count: int) -> list[list[Any]]:
 
 
 class Recording(Result):
-    """A recording's summary and timeline. pandas.DataFrame takes each of its four tables."""
+    """A recording's summary and timeline. pandas.DataFrame takes each of its tables."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._summary, self._steps, self._visits, self._region_numbers = _core.load(
@@ -66,6 +67,16 @@ class Recording(Result):
             | {f"joules.{each['name']}": number(each["joules"]) for each in region["channels"]}
             | {f"work.{each['unit']}": number(each["amount"]) for each in region["work"]}
             for region in document["regions"]
+        ]
+
+    @property
+    def functions(self) -> list[dict[str, Any]]:
+        """A row for each function that `joules run --profile` sampled, the costliest first."""
+        return [
+            function
+            | {key: number(function[key]) for key in FUNCTION_NUMBERS}
+            | {"source": self.source}
+            for function in self._summary[0].get("functions", [])
         ]
 
     @property

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "report/html/excerpt.h"
+#include "report/html/flame.h"
 #include "report/html/packing.h"
 #include "report/html/page.h"
 #include "report/html/scene.h"
@@ -12,6 +13,8 @@
 /* The page stays under 5 MB: its scripts take 0.2 MB, and the lines' labels at most 0.9 MB. */
 #define SUMMARY_BYTES 1000000
 #define TRACE_BYTES 2800000
+/* Taken from the traces'. */
+#define FLAME_BYTES 600000
 
 static json_t *resolution(int64_t step_ns, const struct peak *peak, const struct trace *trace)
 {
@@ -71,7 +74,8 @@ static bool add_region_lines(json_t *list, const struct scene *scene, const stru
 
 static bool add_timeline(json_t *data, struct scene *scene, const struct tree *tree)
 {
-    store_fit(&scene->store, TRACE_BYTES, packed_size);
+    const json_t *flame = json_object_get(data, "flame");
+    store_fit(&scene->store, TRACE_BYTES - (flame ? page_data_size(flame) : 0), packed_size);
     json_t *timeline =
         json_pack("{sf sf sO s[] s[] s[] s{sI sI sI sI sI}}", "seconds",
                   ns_to_seconds(scene->store.length_ns), "start_unix",
@@ -114,6 +118,8 @@ static bool write_page(FILE *stream, const struct summary *summary, void *contex
              !json_object_set(data, "timeline_marks", scene->marks);
     }
     ok = ok && excerpt_fit(data, SUMMARY_BYTES) &&
+         (!summary->functions ||
+          !json_object_set_new(data, "flame", flame_of(summary->functions, FLAME_BYTES))) &&
          (!scene || add_timeline(data, scene, &summary->tree)) &&
          page_write(stream, report_style, report_script, data);
     json_decref(data);
