@@ -47,7 +47,7 @@ struct mapping_record {
 /* A clock needs no PMU, and with a fixed period each sample stands for the same time. */
 static struct perf_event_attr attributes_of(const struct event_plan *plan)
 {
-    uint64_t callers = SAMPLED_REGISTERS ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
+    uint64_t callers = SAMPLED_REGISTERS != 0 ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
     return (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof(struct perf_event_attr),
@@ -119,7 +119,7 @@ struct stack_sample record_as_sample(const struct perf_event_header *record)
         .address = fields->address,
         .in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
     };
-    if (!SAMPLED_REGISTERS || fields->rest[0] != PERF_SAMPLE_REGS_ABI_64)
+    if (SAMPLED_REGISTERS == 0 || fields->rest[0] != PERF_SAMPLE_REGS_ABI_64)
         return sample;
     sample.registers = &fields->rest[1];
     const uint64_t *room = sample.registers + REGISTER_COUNT;

@@ -40,6 +40,20 @@ struct code_mapping {
     const char *path;
 };
 
+/* The start of the records of a fork, an exit and a new name; the last has only the process. */
+struct task_record {
+    struct perf_event_header header;
+    uint32_t process;
+    uint32_t parent;
+    uint32_t thread;
+};
+
+struct loss_record {
+    struct perf_event_header header;
+    uint64_t event;
+    uint64_t count;
+};
+
 /* These return a descriptor, or -1 with errno set. */
 int event_open_for_self(const struct event_plan *plan);
 int event_open_for_children(const struct event_plan *plan, int cpu, size_t wake_bytes);

@@ -30,19 +30,6 @@ struct profiler {
     pthread_t thread;
 };
 
-struct task_record {
-    struct perf_event_header header;
-    uint32_t process;
-    uint32_t parent;
-    uint32_t thread;
-};
-
-struct loss_record {
-    struct perf_event_header header;
-    uint64_t event;
-    uint64_t count;
-};
-
 static void take_sample(struct profiler *profiler, struct stack_sample sample)
 {
     const struct process *process = processes_find(&profiler->processes, &sample);
@@ -174,6 +161,10 @@ static void profiler_stop(struct profiler *profiler, int64_t user_ns, int64_t sy
     eventfd_write(profiler->alarm, 1);
     pthread_join(profiler->thread, NULL);
     rings_drain(&profiler->rings, take_record, profiler);
+    if (rings_may_have_lost(&profiler->rings))
+        journal_add_note(&profiler->journal,
+                         "a buffer of samples was full, and what it then lost was never counted; "
+                         "lower the rate with --profile=RATE, or raise ulimit -l");
     profiler->tally.user_ns = user_ns;
     profiler->tally.system_ns = system_ns;
     profiler->tally_changed = true;

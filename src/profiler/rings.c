@@ -13,8 +13,9 @@
 
 /* By default a user may lock 512 KiB for each CPU, and RLIMIT_MEMLOCK beyond that. */
 #define RING_BYTES_MAX (2 << 20)
-#define RING_BYTES_MIN (32 << 10)
+#define RING_BYTES_MIN (64 << 10)
 #define STACK_BYTES_MIN 2048
+#define SAMPLE_HEAD_BYTES 128
 /* How long a ring should last while its reader is held up, and the least to settle for. */
 #define WANTED_NS (64 * MILLISECOND_NS)
 #define NEEDED_NS (20 * MILLISECOND_NS)
@@ -109,7 +110,7 @@ bool rings_open(struct rings *rings, int64_t period_ns, const struct cpus *cpus,
     rings->files = calloc(count + 1, sizeof *rings->files);
     if (!rings->items || !rings->files)
         return explain(ENOMEM, refusal);
-    size_t size = RING_BYTES_MIN;
+    size_t size = (size_t)2 * RING_BYTES_MIN;
     while (size < RING_BYTES_MAX && lasts_ns(plan, size) < WANTED_NS)
         size *= 2;
     for (int code; (code = add_all(rings, cpus, size));) {
@@ -130,6 +131,15 @@ void rings_close(struct rings *rings)
     drop_all(rings);
     free(rings->items);
     free(rings->files);
+}
+
+bool rings_may_have_lost(const struct rings *rings)
+{
+    for (size_t i = 0; i < rings->count; i++) {
+        if (rings->items[i].full_at)
+            return true;
+    }
+    return false;
 }
 
 /* A wake-up from a ring interrupts the program, so the timeout is meant to come first. */
@@ -171,6 +181,8 @@ void rings_drain(struct rings *rings, void (*take)(void *, const struct perf_eve
     for (struct ring *ring = rings->items; ring < end; ring++) {
         /* Acquire: the kernel wrote the records before it moved the head. */
         ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+        if (ring->size - (ring->head - ring->tail) < rings->plan.stack_bytes + SAMPLE_HEAD_BYTES)
+            ring->full_at = ring->head;
         look_ahead(rings, ring);
     }
     for (;;) {
@@ -181,7 +193,11 @@ void rings_drain(struct rings *rings, void (*take)(void *, const struct perf_eve
             return;
         const struct perf_event_header *record = record_at_tail(rings, first);
         take(context, record);
+        if (first->tail >= first->full_at)
+            first->full_at = 0;
         first->tail += record->size;
+        if (first->tail == first->full_at)
+            take(context, &(struct loss_record){{PERF_RECORD_LOST}}.header);
         /* Release: the kernel may overwrite the record from here on. */
         __atomic_store_n(&first->page->data_tail, first->tail, __ATOMIC_RELEASE);
         look_ahead(rings, first);

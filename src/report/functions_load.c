@@ -199,7 +199,9 @@ bool functions_load(struct functions *functions, const struct recording *recordi
 {
     functions->first_part = recording->parts;
     functions->parts = calloc(recording->count, sizeof *functions->parts);
-    bool ok = functions->parts || fail_memory(error);
+    if (!functions->parts)
+        return fail_memory(error);
+    bool ok = true;
     size_t note_count = 0;
     for (size_t i = 0; ok && i < recording->count; i++) {
         const struct part *part = &recording->parts[functions->part_count++];

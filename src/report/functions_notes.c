@@ -8,6 +8,7 @@
 #define SLACK_SECONDS 0.03
 #define KERNEL_SHARE_NOTED 0.05
 #define SAMPLED_SHARE_EXPECTED 0.8
+#define EXCESS_NOTED 0.02
 
 #define WHERE_IT_GOES "its energy is unattributed, or goes to threads that ran meanwhile"
 
@@ -48,6 +49,17 @@ static void explain_cpu_time(const struct functions *functions, struct notes *no
                   times.sampled, times.expected, 1000 * ns_to_seconds(functions->period_ns));
 }
 
+/* A flame graph and folded stacks cannot show a remainder that is negative. */
+static void explain_excess(const struct functions *functions, struct notes *notes)
+{
+    double excess = -functions->unattributed_joules / functions->joules;
+    if (excess > EXCESS_NOTED)
+        notes_add(notes,
+                  "the functions add up to %.3g J more than the total leaves for them, which is "
+                  "%.0f%% of their energy; their figures are off by at least that",
+                  -functions->unattributed_joules, 100 * excess);
+}
+
 void functions_explain_gaps(const struct functions *functions, struct summary *summary)
 {
     struct notes *notes = &summary->notes;
@@ -74,4 +86,5 @@ void functions_explain_gaps(const struct functions *functions, struct summary *s
                   "kernel.perf_event_max_sample_rate",
                   functions->throttles);
     explain_cpu_time(functions, notes);
+    explain_excess(functions, notes);
 }

@@ -35,8 +35,6 @@ struct source {
 };
 
 struct edges {
-    struct source *sources;
-    size_t source_count;
     void *runner_index;
     TAILQ_HEAD(, runner) runners; /* by their latest sample */
     struct queued_event *heap;
@@ -46,6 +44,8 @@ struct edges {
     int64_t settled_ns; /* no edge that is still to be made lies before it */
     struct event current;
     bool out_of_memory;
+    size_t source_count;
+    struct source sources[];
 };
 
 static bool is_before(const struct queued_event *a, const struct queued_event *b)
@@ -192,7 +192,6 @@ static void close_edges(void *opened)
     for (size_t i = 0; i < edges->source_count; i++)
         cursor_close(&edges->sources[i].reader.cursor);
     tdestroy(edges->runner_index, free);
-    free(edges->sources);
     free(edges->heap);
     free(edges);
 }
@@ -200,15 +199,14 @@ static void close_edges(void *opened)
 static void *open_edges(void *context, const struct host *host, struct error *error)
 {
     const struct functions *functions = context;
-    struct edges *edges = calloc(1, sizeof *edges);
+    struct edges *edges = calloc(1, sizeof *edges + host->part_count * sizeof *edges->sources);
     if (!edges) {
         fail_memory(error);
         return NULL;
     }
     TAILQ_INIT(&edges->runners);
     edges->silence_ns = functions->period_ns * 3 / 2;
-    edges->sources = calloc(host->part_count, sizeof *edges->sources);
-    bool ok = edges->sources || fail_memory(error);
+    bool ok = true;
     while (ok && edges->source_count < host->part_count) {
         struct source *source = &edges->sources[edges->source_count];
         source->reader = sample_reader_open(functions, &host->parts[edges->source_count++]);

@@ -95,8 +95,8 @@ bool functions_text_print(FILE *stream, const struct summary *summary)
     struct table table = {.alignment = "lrrrrrrl"};
     for (size_t i = 0; table.alignment[i + 1]; i++)
         table_cell(&table, "%s", titles[i]);
-    table_cell(&table, "%s%s", summary->coverage.estimated ? "(estimated) " : "",
-               summary->total.complete ? "" : "INCOMPLETE");
+    table_cell(&table, "%s%s", summary->coverage.estimated ? "(estimated)" : "",
+               summary->total.complete ? "" : " INCOMPLETE");
     size_t shown = count_shown(functions);
     for (size_t i = 0; i < shown; i++)
         function_cells(&table, functions->items[i]);
