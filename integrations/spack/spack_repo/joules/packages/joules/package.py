@@ -20,6 +20,7 @@ class Joules(CMakePackage):
     variant("fortran", default=False, description="Compile the Fortran module")
     variant("redfish", default=False, description="Build the plug-in that reads a BMC")
     variant("counters", default=True, description="Record performance counters")
+    variant("profiler", default=True, description="Give energy by function")
     variant("otf2", default=True, description="Export to OTF2")
     variant("pmt", default=False, description="Install pmt.h and the PMT command")
 
@@ -31,6 +32,7 @@ class Joules(CMakePackage):
     depends_on("jansson")
     depends_on("curl", when="+redfish")
     depends_on("libpfm4", when="+counters")
+    depends_on("elfutils", when="+profiler")
     depends_on("otf2@3:", when="+otf2")
     depends_on("python@3.9:", type=("build", "link", "run"), when="+python")
     extends("python", when="+python")
@@ -42,7 +44,7 @@ class Joules(CMakePackage):
             self.define_from_variant("JOULES_PMT", "pmt"),
             self.define("CMAKE_DISABLE_FIND_PACKAGE_CURL", self.spec.satisfies("~redfish")),
         ]
-        for module in "counters", "otf2":
+        for module in "counters", "profiler", "otf2":
             if self.spec.satisfies(f"~{module}"):
                 arguments.append(self.define(f"JOULES_{module.upper()}_LIBRARY", False))
         if self.spec.satisfies("+python"):
