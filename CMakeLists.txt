@@ -55,7 +55,10 @@ set_property(SOURCE src/sensor/plugin_path.c PROPERTY COMPILE_DEFINITIONS
 include(cmake/libraries.cmake)
 
 # Summaries, for the command and for Python.
-file(GLOB report_sources CONFIGURE_DEPENDS src/analysis/*.c src/report/*.c)
+file(GLOB report_sources CONFIGURE_DEPENDS src/analysis/*.c src/analysis/regression/*.c
+     src/report/*.c)
+set_property(SOURCE src/analysis/regression/solution.c src/analysis/regression/sums.c
+             PROPERTY COMPILE_OPTIONS -O3)
 list(FILTER report_sources EXCLUDE REGEX "/json\\.c$")
 add_library(joules_report OBJECT EXCLUDE_FROM_ALL ${report_sources})
 target_link_libraries(joules_report PUBLIC joules_core m)

@@ -11,8 +11,8 @@ void mean_add(struct mean *mean, double value)
     mean->squares += deviation * (value - mean->value);
 }
 
-/* The 97.5% quantile. Past the table, the series in 1/n is right to three decimals. */
-static double student_t(size_t freedom)
+/* Past the table, the series in 1/n is right to three decimals. */
+double student_t(size_t freedom)
 {
     static const double table[] = {12.706, 4.303, 3.182, 2.776, 2.571,
                                    2.447,  2.365, 2.306, 2.262, 2.228};

@@ -14,3 +14,6 @@ void mean_add(struct mean *mean, double value);
 
 /* Half the width of the 95% interval, by Student's t; NAN for fewer than two values. */
 double mean_margin(const struct mean *mean);
+
+/* The 97.5% quantile. There must be at least one degree of freedom. */
+double student_t(size_t freedom);

@@ -9,7 +9,8 @@
 #include "base/clock.h"
 
 #define NOTES_MAX 20
-#define INHERITED (-1)
+/* The rest is kept for a program's own. */
+#define INJECTED_REGIONS_MAX (REGIONS_MAX / 2)
 
 /* A thread's open regions are `top` and its ancestors. */
 struct stack {
@@ -82,16 +83,25 @@ static struct region *add_region(struct tree *tree, struct region *parent, const
     return region;
 }
 
-static struct region *child_of(struct tree *tree, const struct stack *stack, const char *name)
+struct region *tree_find(const struct tree *tree, const struct region *parent, const char *name)
 {
+    struct region key = {.name = name, .parent = (struct region *)parent};
+    struct region **found = tfind(&key, &tree->region_index, compare_regions);
+    return found ? *found : NULL;
+}
+
+static struct region *child_of(struct tree *tree, const struct stack *stack,
+                               const struct event *event)
+{
+    const char *name = event->text;
     struct region **child = stack->guess;
     if (*child && strcmp((*child)->name, name) == 0)
         return *child;
-    struct region key = {.name = name, .parent = stack->top};
-    struct region **found = tfind(&key, &tree->region_index, compare_regions);
-    bool has_room = stack->top->depth < DEPTH_MAX && tree->region_count < REGIONS_MAX;
+    struct region *found = tree_find(tree, stack->top, name);
+    size_t most = event->injected ? INJECTED_REGIONS_MAX : REGIONS_MAX;
+    bool has_room = stack->top->depth < DEPTH_MAX && tree->region_count < most;
     if (found)
-        *child = *found;
+        *child = found;
     else
         *child = has_room ? add_region(tree, stack->top, name) : NULL;
     return *child;
@@ -123,13 +133,14 @@ static void set_busy(struct tree *tree, size_t busy, int64_t time_ns)
 
 static void begin(struct tree *tree, struct stack *stack, const struct event *event)
 {
-    struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack, event->text);
+    struct region *region = stack->beyond_limits ? NULL : child_of(tree, stack, event);
     if (!region) {
         if (stack->beyond_limits++ == 0)
             notes_add(&tree->notes,
                       "regions more than %d deep, or past the first %d, count only as a part of "
-                      "their parents; is a joules_end missing?",
-                      DEPTH_MAX, REGIONS_MAX);
+                      "their parents; is %s missing?",
+                      DEPTH_MAX, event->injected ? INJECTED_REGIONS_MAX : REGIONS_MAX,
+                      event->injected ? "the end of a range" : "a joules_end");
         return;
     }
     if (region->depth == 1)
@@ -142,6 +153,8 @@ static void begin(struct tree *tree, struct stack *stack, const struct event *ev
         struct visit visit = visit_of(tree, stack, region, event->time_ns);
         tree->on_entry(tree->context, &visit);
     }
+    if (tree->on_move)
+        tree->on_move(tree->context, region, event->time_ns, event->time_ns, false);
     region->calls += event->kind == EVENT_BEGIN;
     if (region->inside++ == 0) {
         region->entered_ns = event->time_ns;
@@ -166,7 +179,10 @@ static void pop(struct tree *tree, struct stack *stack, int64_t time_ns, bool fi
         set_busy(tree, tree->busy - 1, time_ns);
     stack->top = region->parent;
     stack->guess = &region->after_end;
-    if (stack->entered_ns[region->depth - 1] == INHERITED)
+    int64_t entered_ns = stack->entered_ns[region->depth - 1];
+    if (tree->on_move)
+        tree->on_move(tree->context, region, entered_ns, time_ns, true);
+    if (entered_ns == INHERITED)
         return;
     region->unfinished += !finished;
     if (tree->on_visit) {
@@ -186,7 +202,7 @@ static void end(struct tree *tree, struct stack *stack, const struct event *even
     while (region->parent && strcmp(region->name, event->text) != 0)
         region = region->parent;
     if (!region->parent) {
-        if (tree->notes.count < NOTES_MAX)
+        if (tree->notes.count < NOTES_MAX && !event->injected)
             notes_add(&tree->notes,
                       "unbalanced: region '%s' was ended on a thread where it had not begun",
                       event->text);
@@ -194,7 +210,7 @@ static void end(struct tree *tree, struct stack *stack, const struct event *even
     }
     while (stack->top != region)
         pop(tree, stack, event->time_ns, false);
-    pop(tree, stack, event->time_ns, true);
+    pop(tree, stack, event->time_ns, !event->unfinished);
 }
 
 static void drop_stack(struct tree *tree, struct stack *stack, int64_t time_ns)
@@ -274,6 +290,9 @@ void tree_add_event(struct tree *tree, const struct event *event)
         break;
     case EVENT_WORK:
         add_work(tree, stack, event);
+        break;
+    case EVENT_NOTE:
+        notes_add(&tree->notes, "%s", event->text);
         break;
     case EVENT_EXIT:
     case EVENT_LOSS:

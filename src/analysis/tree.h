@@ -10,6 +10,8 @@
 #define UNITS_MAX 16
 #define MARKS_MAX 1000
 #define RECENT_STACKS 256
+/* The time of entry of a task that only runs inside a region. */
+#define INHERITED (-1)
 
 struct work {
     char unit[64];
@@ -95,6 +97,9 @@ struct tree {
     void (*on_entry)(void *context, const struct visit *visit);
     void (*on_visit)(void *context, const struct visit *visit);
     void (*on_mark)(void *context, const struct event *event); /* also past MARKS_MAX */
+    /* Each time that a region gains or loses a thread. */
+    void (*on_move)(void *context, const struct region *region, int64_t entered_ns, int64_t time_ns,
+                    bool leaves);
     void *context;
 };
 
@@ -105,6 +110,9 @@ void tree_add_event(struct tree *tree, const struct event *event);
 void tree_end_run(struct tree *tree, int64_t time_ns);
 
 void tree_free(struct tree *tree);
+
+/* The parent's child of that name, or NULL. */
+struct region *tree_find(const struct tree *tree, const struct region *parent, const char *name);
 
 static inline int64_t region_covered_ns(const struct region *region, int64_t now_ns)
 {

@@ -1,8 +1,8 @@
 /* The order of an assessment's stages, and the time that each gets. */
 #include <stdlib.h>
 
-#include "analysis/sensor/changes.h"
-#include "analysis/sensor/quantile.h"
+#include "analysis/changes.h"
+#include "analysis/quantile.h"
 #include "assess/patterns.h"
 #include "base/array.h"
 #include "base/clock.h"

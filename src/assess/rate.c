@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/sensor/quantile.h"
+#include "analysis/quantile.h"
 #include "base/clock.h"
 #include "base/number.h"
 

@@ -1,7 +1,7 @@
 /* All that an assessment rests on, from a live device, a simulated one or a log. */
 #pragma once
 
-#include "analysis/sensor/poll.h"
+#include "analysis/poll.h"
 #include "base/text.h"
 #include "meter/track.h"
 

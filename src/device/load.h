@@ -1,7 +1,7 @@
 /* Work that keeps a device busy when it is told to. It changes no clock and no limit. */
 #pragma once
 
-#include "analysis/sensor/poll.h"
+#include "analysis/poll.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "sensor/options.h"

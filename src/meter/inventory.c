@@ -219,7 +219,8 @@ bool coverage_is_limited_by(struct coverage coverage, const struct unavailable *
     bool present = entry->component != COMPONENT_NONE || *entry->channel;
     bool no_cpu_sensor =
         coverage.missing & 1U << COMPONENT_CPU && strcmp(entry->sensor, "rapl") == 0;
-    bool asked_for = strcmp(entry->sensor, "counters") == 0;
+    bool asked_for =
+        strcmp(entry->sensor, "counters") == 0 || strcmp(entry->sensor, "profiler") == 0;
     return !entry->covered && !entry->absent &&
            (present || asked_for || no_cpu_sensor || coverage.estimated);
 }

@@ -100,8 +100,22 @@ static bool open_next_part(struct timeline *timeline)
         timeline->payload = (struct scanner){0};
         timeline->latest_ns = 0;
         start_track(timeline);
+        if (timeline->on_read && timeline->next_part > 1)
+            timeline->on_read(timeline->context, part->start_ns, part->start_ns, NAN);
     }
     return timeline->part != NULL;
+}
+
+/* A step that is not the counter's own, or that has a gap, breaks the series. */
+static void tell_read(const struct timeline *timeline, const struct tally *step)
+{
+    const struct reading *reading = &timeline->reading;
+    bool counter = timeline->tracked.count_joules > 0;
+    bool sound = !step || !(step->gaps || (counter && step->integrated_seconds > 0));
+    double value = counter ? timeline->track.total.joules : timeline->track.power.watts;
+    if (!sound || (counter ? reading->has_count : reading->has_power))
+        timeline->on_read(timeline->context, reading->time_ns - reading->duration_ns,
+                          reading->time_ns, sound ? value : NAN);
 }
 
 static enum chunk_status read_segment(struct timeline *timeline, struct segment *segment,
@@ -121,7 +135,10 @@ static enum chunk_status read_segment(struct timeline *timeline, struct segment 
             return CHUNK_FAILED;
         }
         timeline->latest_ns = timeline->reading.time_ns;
-        if (track_add(&timeline->track, &timeline->reading, segment))
+        bool ended = track_add(&timeline->track, &timeline->reading, segment);
+        if (timeline->on_read)
+            tell_read(timeline, ended ? &segment->tally : NULL);
+        if (ended)
             return CHUNK_FOUND;
     }
 }

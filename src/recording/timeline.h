@@ -29,6 +29,10 @@ struct timeline {
     struct segment held;
     int64_t staleness_ns;
 
+    /* If it is set, it gets each read: a counter's joules so far, or else the power; or NAN. */
+    void (*on_read)(void *context, int64_t asked_ns, int64_t time_ns, double value);
+    void *context;
+
     struct retiming retiming;
     struct channel tracked; /* the part's, with what the profile says */
 };

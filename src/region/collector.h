@@ -14,6 +14,8 @@ struct event {
     double amount;
     const char *text; /* ends with a zero; valid until the next event */
     size_t length;
+    bool injected;   /* it is from NVTX, OpenMP or CUDA, and no call of joules' */
+    bool unfinished; /* an end that the program did not give */
 };
 
 struct collector;

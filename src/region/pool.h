@@ -27,6 +27,7 @@ enum event_kind {
     EVENT_RESUME = 7, /* begins a region again, within the same call */
     EVENT_WITHIN = 8, /* a task runs inside this region, which another task or thread began */
     EVENT_LAST = EVENT_WITHIN,
+    EVENT_NOTE = 64, /* a sentence for the user; only a supply of events gives it */
 };
 
 /* Added to a kind: the payload starts with a task's number, which stands for the thread's. */

@@ -2,14 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/array.h"
 #include "base/number.h"
+#include "report/attribution.h"
 #include "report/profile_notes.h"
 #include "report/sweep.h"
-
-#define SMEARS_TO_RESOLVE 2
 
 struct replay {
     struct summary *summary;
@@ -43,48 +41,6 @@ static bool open_streams(struct replay *replay, struct span extent)
     return ok || fail_memory(replay->error);
 }
 
-/* At each end of a stretch of time, a filter holds back anything from nothing to its most. */
-static void allow_for_filter(const struct stream *stream, uint64_t stretches, int64_t length_ns,
-                             double *low, double *high)
-{
-    double held_joules = (double)stretches * stream->timeline.retiming.delay.held_joules;
-    double most_joules = stream->timeline.channel->max_watts * ns_to_seconds(length_ns);
-    *low = greater(*low - held_joules, 0);
-    *high = lesser(*high + held_joules, most_joules);
-}
-
-static struct tally tally_of(const struct stream *stream, const struct span *span)
-{
-    struct tally tally = stream->tallies[span->number];
-    if (!stream->bounds)
-        return tally;
-    struct tally bounds = stream->bounds->tallies[span->number];
-    allow_for_filter(stream, 1, span->end_ns - span->start_ns, &bounds.low, &bounds.high);
-    tally.low = lesser(bounds.low, tally.joules);
-    tally.high = greater(bounds.high, tally.joules);
-    return tally;
-}
-
-static struct account account_of(const struct replay *replay, const struct stream *stream,
-                                 const struct region *region)
-{
-    struct account account = *interpolation_account(&replay->interpolation, region, stream->column);
-    if (!stream->bounds)
-        return account;
-    struct account bounds =
-        *interpolation_account(&replay->interpolation, region, stream->bounds->column);
-    allow_for_filter(stream, region->stretches, region->covered_ns, &bounds.low, &bounds.high);
-    account.low = lesser(bounds.low, account.joules);
-    account.high = greater(bounds.high, account.joules);
-    /* Filling a sensor's steps is not enough where each is a blur of many. */
-    double blurred_ns =
-        (double)region->stretches * (double)stream->timeline.retiming.delay.smear_ns;
-    if ((double)region->covered_ns < SMEARS_TO_RESOLVE * blurred_ns &&
-        !account_is_resolved(&bounds))
-        account.resolved_ns = 0;
-    return account;
-}
-
 static bool keep_channels(const struct replay *replay)
 {
     const struct host *host = &replay->host;
@@ -96,7 +52,7 @@ static bool keep_channels(const struct replay *replay)
         for (size_t j = 0; j < replay->summary->span_count; j++) {
             bool present = j < host->span_count && host->spans[j].start_ns;
             struct tally tally =
-                present ? tally_of(stream, &host->spans[j]) : (struct tally){.gaps = 1};
+                present ? stream_tally(stream, &host->spans[j]) : (struct tally){.gaps = 1};
             int64_t length_ns = present ? host->spans[j].end_ns - host->spans[j].start_ns : 0;
             struct usage *usage = &channels[i].spans[j];
             *usage = usage_of(&channels[i].channel, &tally, ns_to_seconds(length_ns),
@@ -110,54 +66,42 @@ static bool keep_channels(const struct replay *replay)
     return channels != NULL;
 }
 
-static bool add_share(struct summary_region *region, const struct channel *channel,
-                      const struct account *account)
+static bool keep_metrics(const struct replay *replay, const struct region *region)
 {
-    struct figure figure = account_figure(account, channel);
-    struct region_share *share = NULL;
-    for (size_t i = 0; i < region->share_count; i++) {
-        if (strcmp(region->shares[i].name, channel->name) == 0)
-            share = &region->shares[i];
+    struct summary_region *kept = &replay->summary->regions[region->number];
+    bool ok = true;
+    for (size_t i = 0; ok && i < replay->stream_count; i++) {
+        const struct stream *stream = &replay->streams[i];
+        const struct account *account =
+            interpolation_account(&replay->interpolation, region, stream->column);
+        if (stream->metric && account)
+            ok = metrics_add_share(replay->summary, kept, stream->metric->line.metric, account);
     }
-    if (!share && (share = ARRAY_ADD(region->shares, region->share_count))) {
-        *share = (struct region_share){.estimated = channel->estimated, .figure = figure_empty()};
-        text_set(share->name, sizeof share->name, "%s", channel->name);
-    }
-    if (share)
-        figure_add(&share->figure, &figure);
-    if (share)
-        share->charged_joules += figure.resolved ? account->charged_joules : NAN;
-    return share != NULL;
+    return ok;
 }
 
 /* Also makes the tree ready for the next host, whose clock is another. */
 static bool keep_regions(const struct replay *replay)
 {
     struct summary *summary = replay->summary;
-    for (size_t i = 0; i < summary->tree.region_count; i++) {
-        if (i == summary->region_count && !ARRAY_ADD(summary->regions, summary->region_count))
-            return false;
+    bool ok = !summary->tree.out_of_memory;
+    while (ok && summary->region_count < summary->tree.region_count)
+        ok = ARRAY_ADD(summary->regions, summary->region_count) != NULL;
+    if (ok && !attribute(summary, &replay->host, replay->streams, &replay->interpolation,
+                         replay->inquiry, replay->error))
+        return false;
+    for (size_t i = 0; ok && i < summary->tree.region_count; i++) {
         struct region *region = summary->tree.regions[i];
         struct summary_region *kept = &summary->regions[i];
         kept->seconds = greater(kept->seconds, ns_to_seconds(region->covered_ns));
-        for (size_t j = 0; j < replay->stream_count; j++) {
-            const struct stream *stream = &replay->streams[j];
-            if (!stream->swept || stream_is_bounds(stream) ||
-                !interpolation_account(&replay->interpolation, region, stream->column))
-                continue;
-            struct account account = account_of(replay, stream, region);
-            if (!(stream->metric
-                      ? metrics_add_share(summary, kept, stream->metric->line.metric, &account)
-                      : add_share(kept, stream->timeline.channel, &account)))
-                return false;
-        }
+        ok = keep_metrics(replay, region);
         region->covered_ns = 0;
         region->stretches = 0;
         region->shared_ns = 0;
         region->active = false;
     }
     summary->tree.active_count = 0;
-    return !summary->tree.out_of_memory;
+    return ok || fail_memory(replay->error);
 }
 
 static bool replay_host(struct replay *replay, struct span extent)
@@ -186,10 +130,9 @@ static bool replay_host(struct replay *replay, struct span extent)
                   "still running; the figures hold the time up to its last write",
                   host->parts->header.host);
     }
-    return (keep_channels(replay) &&
-            metrics_keep(replay->summary, &replay->profile, replay->metrics) &&
-            keep_regions(replay)) ||
-           fail_memory(replay->error);
+    if (!keep_channels(replay) || !metrics_keep(replay->summary, &replay->profile, replay->metrics))
+        return fail_memory(replay->error);
+    return keep_regions(replay);
 }
 
 static void replay_free(struct replay *replay)

@@ -8,6 +8,7 @@
 #define ANY_RATE 1e100
 #define LEAST_BATCH_SIZE 32
 #define MOST_BATCH_SIZE 512
+#define SMEARS_TO_RESOLVE 2
 
 bool stream_open(struct stream *stream, struct profile *profile, size_t number,
                  struct metric_stream *metrics, size_t run_count)
@@ -43,11 +44,30 @@ bool stream_open_bounds(struct stream *bounds, struct stream *stream)
     return bounds->tallies != NULL;
 }
 
+static void add_row(void *rows, int64_t asked_ns, int64_t time_ns, double value)
+{
+    observations_add(rows, (struct poll){asked_ns, time_ns, value});
+}
+
+/* Several writers' estimates are of different commands, and no one series. */
+void stream_keep_rows(struct stream *stream)
+{
+    struct timeline *timeline = &stream->timeline;
+    if (!stream->swept || stream->metric || stream_is_bounds(stream) ||
+        (timeline->channel->estimated && timeline->host->part_count > 1))
+        return;
+    stream->rows =
+        (struct observations){timeline->host->start_ns, timeline->channel->count_joules > 0};
+    timeline->on_read = add_row;
+    timeline->context = &stream->rows;
+}
+
 void stream_close(struct stream *stream)
 {
     if (stream->metric)
         metric_stream_close(stream->metric);
     timeline_close(&stream->timeline);
+    observations_free(&stream->rows);
     free(stream->tallies);
 }
 
@@ -121,6 +141,48 @@ void stream_fill(struct stream *stream, struct batch *batch)
         fail_memory(&stream->error);
         batch->status = CHUNK_FAILED;
     }
+}
+
+/* At each end of a stretch of time, a filter holds back anything from nothing to its most. */
+static void allow_for_filter(const struct stream *stream, uint64_t stretches, int64_t length_ns,
+                             double *low, double *high)
+{
+    double held_joules = (double)stretches * stream->timeline.retiming.delay.held_joules;
+    double most_joules = stream->timeline.channel->max_watts * ns_to_seconds(length_ns);
+    *low = greater(*low - held_joules, 0);
+    *high = lesser(*high + held_joules, most_joules);
+}
+
+struct tally stream_tally(const struct stream *stream, const struct span *span)
+{
+    struct tally tally = stream->tallies[span->number];
+    if (!stream->bounds)
+        return tally;
+    struct tally bounds = stream->bounds->tallies[span->number];
+    allow_for_filter(stream, 1, span->end_ns - span->start_ns, &bounds.low, &bounds.high);
+    tally.low = lesser(bounds.low, tally.joules);
+    tally.high = greater(bounds.high, tally.joules);
+    return tally;
+}
+
+struct account stream_account(const struct stream *stream,
+                              const struct interpolation *interpolation,
+                              const struct region *region)
+{
+    struct account account = *interpolation_account(interpolation, region, stream->column);
+    if (!stream->bounds)
+        return account;
+    struct account bounds = *interpolation_account(interpolation, region, stream->bounds->column);
+    allow_for_filter(stream, region->stretches, region->covered_ns, &bounds.low, &bounds.high);
+    account.low = lesser(bounds.low, account.joules);
+    account.high = greater(bounds.high, account.joules);
+    /* Filling a sensor's steps is not enough where each is a blur of many. */
+    double blurred_ns =
+        (double)region->stretches * (double)stream->timeline.retiming.delay.smear_ns;
+    if ((double)region->covered_ns < SMEARS_TO_RESOLVE * blurred_ns &&
+        !account_is_resolved(&bounds))
+        account.resolved_ns = 0;
+    return account;
 }
 
 void batch_free(struct batch *batch)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/regression/observations.h"
 #include "recording/timeline.h"
 #include "report/metrics.h"
 #include "report/step.h"
@@ -29,6 +30,7 @@ struct stream {
     bool wants_steps;
     struct tally *tallies; /* for each span */
     size_t first_span;     /* that the next segment can reach */
+    struct observations rows;
 
     struct stream *bounds; /* that gives this one's low and high, or NULL */
 };
@@ -45,7 +47,16 @@ static inline bool stream_is_bounds(const struct stream *stream)
     return stream->timeline.retiming.kind == RETIMING_BOUNDS;
 }
 
+/* For a regression, if it is a channel of the total. Call it before the first batch. */
+void stream_keep_rows(struct stream *stream);
+
 void stream_close(struct stream *stream);
 
 void stream_fill(struct stream *stream, struct batch *batch);
 void batch_free(struct batch *batch);
+
+/* Once a channel has been read to its end: its part in a span, and in a region that was entered. */
+struct tally stream_tally(const struct stream *stream, const struct span *span);
+struct account stream_account(const struct stream *stream,
+                              const struct interpolation *interpolation,
+                              const struct region *region);

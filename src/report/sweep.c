@@ -120,12 +120,14 @@ static bool advance_to(void *context, int64_t time_ns)
     return true;
 }
 
-static bool sweep_runs(struct sweep *sweep, const struct host *host, const struct supply *supply)
+static bool sweep_runs(struct sweep *sweep, const struct host *host, const struct inquiry *inquiry)
 {
     struct tour tour;
     struct escort escort = {&sweep->tick_ns, advance_to, sweep};
-    bool ok = tour_open(&tour, supply, host, sweep->error);
+    bool ok = tour_open(&tour, inquiry->supply, host, sweep->error);
     sweep->has_events = tour.status == CHUNK_FOUND;
+    for (size_t i = 0; sweep->has_events && !inquiry->no_regression && i < sweep->count; i++)
+        stream_keep_rows(&sweep->ahead.streams[i]);
     ok = ok && move_due_on(sweep, 0) &&
          tour_run(&tour, sweep->interpolation->tree, sweep->summary->run_count, &escort);
     tour_close(&tour);
@@ -154,7 +156,7 @@ bool sweep_host(const struct host *host, struct stream *streams, size_t count,
     }
     bool ok = read_ahead_open(&sweep.ahead, streams, count) && sweep.places && sweep.nearing &&
               sweep.ending;
-    ok = ok ? sweep_runs(&sweep, host, inquiry->supply) : fail_memory(error);
+    ok = ok ? sweep_runs(&sweep, host, inquiry) : fail_memory(error);
     read_ahead_close(&sweep.ahead);
     for (size_t i = 0; sweep.places && i < count; i++)
         batch_free(&sweep.places[i].batch);

@@ -55,7 +55,7 @@ def offers(joules, prefix):
         ("joules help w", "watch"),
         ("joules run --re", "--record --repeat"),
         ("joules run -s rapl:via=perf --idle 3s --st", "--strict"),
-        ("joules run -f ", "text json csv html"),
+        ("joules run -f ", "text json csv html folded"),
         ("joules export -f ", "csv otf2 perfetto pmt"),
         ("joules list --format=j", "json"),
         ("joules watch -s power", "powersensor2 powersensor3"),

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analysis/sensor/updates.h"
 #include "analysis/sensor/wave.h"
+#include "analysis/updates.h"
 
 enum term {
     LAG,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/sensor/quantile.h"
+#include "analysis/quantile.h"
 #include "base/number.h"
 
 #define SETTLED_MIN 4

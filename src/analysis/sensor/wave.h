@@ -1,7 +1,7 @@
 /* What a sensor is given to redraw: the load's edges, or a reference meter's watts. In seconds. */
 #pragma once
 
-#include "analysis/sensor/poll.h"
+#include "analysis/poll.h"
 
 /* The level holds until the next knot. The first one's holds before it too. */
 struct knot {

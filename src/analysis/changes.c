@@ -1,8 +1,8 @@
-#include "analysis/sensor/changes.h"
+#include "analysis/changes.h"
 
 #include <stdlib.h>
 
-#include "analysis/sensor/quantile.h"
+#include "analysis/quantile.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
@@ -61,6 +61,14 @@ static size_t take_gaps(const struct changes *changes, double *gaps)
     return count;
 }
 
+/* Bhaskara's formula, which is right to 0.002 and needs no libm. */
+static double cosine_of_turns(double turns)
+{
+    double x = fabs(turns - (double)nearest(turns));
+    double y = lesser(x, 0.5 - x);
+    return (x < 0.25 ? 1 : -1) * (1 - 16 * y * y) / (1 + 4 * y * y);
+}
+
 /*
  * Moves the guess to the mean time for each update. Returns how well the gaps agree, up to 1. A gap
  * within a poll of the period is one update: a shorter period that agrees as well is an alias.
@@ -73,14 +81,15 @@ static double settle(const double *gaps, size_t count, double poll, double *peri
         double longest = greater((pass < 4 ? 1.55 : 3.5) * *period, *period + 1.25 * poll);
         for (size_t i = 0; i < count && gaps[i] < longest; i++) {
             time += gaps[i];
-            updates += fabs(gaps[i] - *period) < 1.25 * poll ? 1 : round(gaps[i] / *period);
+            updates +=
+                fabs(gaps[i] - *period) < 1.25 * poll ? 1 : (double)nearest(gaps[i] / *period);
         }
         *period = updates > 0 ? time / updates : *period;
     }
     double agreement = 0;
     size_t used = 0;
     for (; used < count && gaps[used] < (SKIPS_MAX + 0.5) * *period; used++)
-        agreement += gaps[used] < *period / 2 ? -1 : cos(2 * M_PI * gaps[used] / *period);
+        agreement += gaps[used] < *period / 2 ? -1 : cosine_of_turns(gaps[used] / *period);
     /* By chance, the sum has a standard deviation of the root of half the count. */
     return agreement > 2.5 * sqrt((double)used) ? agreement / (double)count : 0;
 }
@@ -155,7 +164,7 @@ static struct line fit_line(const struct change *items, size_t count, double per
         line.xx += x * x * share;
         line.xy += x * y * share;
         line.yy += y * y * share;
-        line.blur += pow(change->by - change->after, 2) / 12;
+        line.blur += (change->by - change->after) * (change->by - change->after) / 12;
     }
     return line;
 }

@@ -1,4 +1,4 @@
-#include "analysis/sensor/quantile.h"
+#include "analysis/quantile.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/sensor/updates.h"
+#include "analysis/updates.h"
 
 #include <string.h>
 

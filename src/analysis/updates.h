@@ -1,7 +1,7 @@
 /* A sensor's readings as a model sees them: one power for each update. In seconds and watts. */
 #pragma once
 
-#include "analysis/sensor/changes.h"
+#include "analysis/changes.h"
 
 struct update {
     double time;

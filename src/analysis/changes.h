@@ -1,8 +1,8 @@
 /* When a sensor's value changed, and the grid of updates that those times lie on. In seconds. */
 #pragma once
 
-#include "analysis/sensor/estimate.h"
-#include "analysis/sensor/poll.h"
+#include "analysis/estimate.h"
+#include "analysis/poll.h"
 
 /* No period is told from fewer. */
 #define CHANGES_MIN 10

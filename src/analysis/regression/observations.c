@@ -1,0 +1,141 @@
+#include "analysis/regression/observations.h"
+
+#include <stdlib.h>
+
+#include "analysis/grid.h"
+#include "analysis/updates.h"
+#include "base/array.h"
+#include "base/clock.h"
+
+#define ROWS_MAX 131072
+#define POLLS_MAX 131072
+#define POLLS_TO_TELL 4096
+
+static void halve(struct observations *rows)
+{
+    size_t kept = 0;
+    rows->share /= 2;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (row_lot(rows->items[i].number) < rows->share)
+            rows->items[kept++] = rows->items[i];
+    }
+    rows->count = kept;
+}
+
+static bool is_wanted(const struct observations *rows)
+{
+    return row_lot(rows->seen) < rows->share;
+}
+
+static void keep(struct observations *rows, double time, double length, double watts)
+{
+    if (rows->count == ROWS_MAX)
+        halve(rows);
+    if (!is_wanted(rows) || !(length > 0) || !isfinite(watts) ||
+        (rows->count > 0 && time <= rows->items[rows->count - 1].time))
+        return;
+    struct observation *row = ARRAY_ADD(rows->items, rows->count);
+    if (row)
+        *row = (struct observation){time, length, watts, rows->seen};
+    rows->out_of_memory |= !row;
+}
+
+/* Without a grid, a value is dated by the poll that saw it, or if it is slow, by the two around. */
+static void take_poll(struct observations *rows, const struct poll *before, const struct poll *poll)
+{
+    if (isnan(poll->value) || (rows->counter && isnan(before->value))) {
+        rows->changed_time = NAN;
+        return;
+    }
+    if (rows->counter && poll->value == before->value)
+        return;
+    int64_t from_ns = rows->counter && !rows->fast ? before->asked_ns : poll->asked_ns;
+    double time = ns_to_seconds(from_ns + poll->time_ns) / 2;
+    double length = rows->counter ? time - rows->changed_time : rows->step;
+    if (is_wanted(rows))
+        keep(rows, time, length,
+             rows->counter ? (poll->value - before->value) / length : poll->value);
+    rows->changed_time = time;
+    rows->seen++;
+}
+
+static void take_updates(struct observations *rows, struct changes *changes)
+{
+    struct updates updates = {0};
+    rows->lines += grid_straighten(changes);
+    rows->out_of_memory |=
+        !updates_list(&updates, &rows->polls, changes, (struct burst){INT64_MIN, INT64_MAX});
+    for (size_t i = 0; i < updates.count; i++, rows->seen++) {
+        const struct update *update = &updates.items[i];
+        keep(rows, update->time, rows->counter ? updates.step + update->extra : rows->step,
+             update->watts);
+    }
+    free(updates.items);
+}
+
+static void flush(struct observations *rows)
+{
+    struct polls *polls = &rows->polls;
+    struct changes changes = {0};
+    polls->counter = rows->counter;
+    rows->out_of_memory |= !changes_find(&changes, polls);
+    bool has_grid = estimate_is_known(changes.period) && !rows->out_of_memory;
+    if (rows->seen == 0) {
+        rows->share = 1;
+        rows->poll = changes.poll;
+        rows->hold = has_grid ? 0 : changes.hold;
+        rows->step = rows->counter ? changes.hold : changes.poll;
+        rows->step = has_grid ? changes.period.value : rows->step;
+    }
+    rows->fast = !has_grid && 3 * rows->changed > 2 * polls->count;
+    rows->changed_time = NAN;
+    if (has_grid)
+        take_updates(rows, &changes);
+    for (size_t i = 1; !has_grid && i < polls->count; i++)
+        take_poll(rows, &polls->items[i - 1], &polls->items[i]);
+    free(changes.items);
+    free(polls->items);
+    *polls = (struct polls){0};
+    rows->changed = 0;
+}
+
+static void hold(struct observations *rows, const struct poll *poll)
+{
+    struct polls *polls = &rows->polls;
+    struct poll *slot = ARRAY_ADD(polls->items, polls->count);
+    if (slot)
+        *slot = *poll;
+    rows->out_of_memory |= !slot;
+    rows->changed += poll->value != rows->last.value;
+    if (polls->count == POLLS_MAX ||
+        (polls->count == POLLS_TO_TELL && 3 * rows->changed > 2 * polls->count))
+        flush(rows);
+}
+
+void observations_add(struct observations *rows, struct poll poll)
+{
+    poll.asked_ns -= rows->origin_ns;
+    poll.time_ns -= rows->origin_ns;
+    if (poll.time_ns < rows->last.time_ns) {
+        poll = (struct poll){rows->last.time_ns, rows->last.time_ns, NAN};
+        if (isnan(rows->last.value))
+            return;
+    }
+    if (rows->fast)
+        take_poll(rows, &rows->last, &poll);
+    else
+        hold(rows, &poll);
+    rows->last = poll;
+}
+
+void observations_finish(struct observations *rows)
+{
+    if (rows->polls.count > 1)
+        flush(rows);
+}
+
+void observations_free(struct observations *rows)
+{
+    free(rows->items);
+    free(rows->polls.items);
+}

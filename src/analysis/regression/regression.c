@@ -1,0 +1,190 @@
+#include "analysis/regression/regression.h"
+
+#include <math.h>
+
+#include "base/number.h"
+
+#define WANTED_ROWS 400
+#define ROWS_FOR_TERM 3
+#define LEAST_GROUPS 2.5
+/* Readings that never change may still hide this share of the power in their rounding. */
+#define HIDDEN_SHARE 0.003
+/* How far the model of the noise in samples is trusted. */
+#define CORRECTION_DOUBT 0.25
+
+/* The first row after the time. */
+static size_t row_after(const struct observations *rows, double time)
+{
+    size_t low = 0;
+    for (size_t high = rows->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (rows->items[middle].time <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Either side of the regions, for rows that may see them at some lag. */
+static double reach(const struct regression *regression)
+{
+    const struct premise *premise = &regression->premise;
+    return fabs(premise->lag) + premise->max_lag + 2 * regression->rows->step;
+}
+
+double regression_wanted_time(const struct regression *regression)
+{
+    const struct observations *rows = regression->rows;
+    size_t row = row_after(rows, regression->design->first_time) + WANTED_ROWS +
+                 ROWS_FOR_TERM * regression->design->count;
+    return row < rows->count ? rows->items[row].time + reach(regression) : INFINITY;
+}
+
+/* Rows far from all regions tell nothing of them, and what else the host does there is noise. */
+static size_t end_of_rows(const struct regression *regression, double settled_time)
+{
+    const struct premise *premise = &regression->premise;
+    if (isinf(settled_time))
+        return row_after(regression->rows, regression->design->last_time + reach(regression));
+    double ahead = regression->started ? aperture_ahead(&regression->finding.aperture)
+                                       : reach(regression) + premise->most_window / 2;
+    return row_after(regression->rows, settled_time - ahead);
+}
+
+static bool start(struct regression *regression, double settled_time)
+{
+    const struct design *design = regression->design;
+    const struct observations *rows = regression->rows;
+    struct selection *selection = &regression->selection;
+    *selection = (struct selection){rows, row_after(rows, design->first_time - reach(regression)),
+                                    end_of_rows(regression, settled_time), rows->share};
+    if (selection->end < selection->first + REGRESSION_ROWS_MIN + 2 * design->count)
+        return true;
+    /* A drift that was found in one part says nothing of the rest. */
+    regression->premise.may_drift &= isinf(settled_time);
+    size_t all = (isinf(settled_time) ? selection->end : rows->count) - selection->first;
+    bool with_calls = !design->sampled_ns && all >= ROWS_FOR_TERM * design_terms(design);
+    struct sums *sums = &regression->sums;
+    if (!search_aperture(&regression->finding, design, *selection, &regression->premise,
+                         regression->work) ||
+        !sums_open(sums, design, with_calls, GROUPS) ||
+        !solution_open(&regression->solution, sums) || !solution_open(&regression->other, sums))
+        return false;
+    struct selection sample = *selection;
+    sample.share *= lesser(WANTED_ROWS / (double)(sample.end - sample.first), 1);
+    sums_add(sums, &sample, &regression->finding.aperture);
+    double affordable =
+        greater(regression->work / sums->work * (double)sums->rows, 10 * (double)sums->terms);
+    selection->share *= lesser(affordable / (double)all, 1);
+    selection->end = selection->first;
+    sums_clear(sums);
+    regression->started = true;
+    return true;
+}
+
+bool regression_advance(struct regression *regression, double settled_time)
+{
+    struct selection *selection = &regression->selection;
+    if (!selection->rows && !start(regression, settled_time))
+        return false;
+    size_t end = end_of_rows(regression, settled_time);
+    if (!regression->started || end <= selection->end)
+        return true;
+    selection->first = selection->end;
+    selection->end = end;
+    sums_add(&regression->sums, selection, &regression->finding.aperture);
+    return true;
+}
+
+double regression_needed_time(const struct regression *regression)
+{
+    if (!regression->started || regression->selection.end == regression->rows->count)
+        return INFINITY;
+    const struct observation *row = &regression->rows->items[regression->selection.end];
+    return row->time - row->length - aperture_behind(&regression->finding.aperture);
+}
+
+void regression_finish(struct regression *regression)
+{
+    if (!regression->started)
+        return;
+    double correction =
+        regression->finding.follows ? solution_most_correction(&regression->solution) : 0;
+    solution_find(&regression->solution, CALL_PROVEN, correction);
+    solution_find(&regression->other, CALL_POSSIBLE, 0);
+}
+
+void regression_free(struct regression *regression)
+{
+    finding_free(&regression->finding);
+    sums_free(&regression->sums);
+    solution_free(&regression->solution);
+    solution_free(&regression->other);
+}
+
+static double shift_by(const struct finding *finding, const struct rival *rival,
+                       const double *weights)
+{
+    double shift = 0;
+    for (size_t term = 0; term < finding->terms; term++)
+        shift += weights[term] * rival->shifts[term];
+    return shift;
+}
+
+static void reach_to(struct result *result, double joules, double margin)
+{
+    result->low = lesser(result->low, joules - margin);
+    result->high = greater(result->high, joules + margin);
+}
+
+/* Widens the result by what the aperture, and the choice of terms, leave open. */
+static void allow_for_model(struct regression *regression, const double *weights, double margin,
+                            struct result *result)
+{
+    const struct finding *finding = &regression->finding;
+    double other_joules = solution_value(&regression->other, weights);
+    double squares = margin * margin;
+    for (const struct rival *rival = finding->rivals;
+         rival < finding->rivals + finding->rival_count; rival++) {
+        double shift = shift_by(finding, rival, weights);
+        if (rival->kind == RIVAL_NEAR) {
+            squares += shift * shift;
+            continue;
+        }
+        reach_to(result, result->joules + shift, 0);
+        result->other_lag_joules = greater(result->other_lag_joules, fabs(shift));
+    }
+    margin = sqrt(squares);
+    if (regression->solution.correction > 0)
+        margin += CORRECTION_DOUBT * fabs(result->joules - other_joules);
+    else if (regression->other.calls > regression->solution.calls)
+        reach_to(result, other_joules, solution_precision(&regression->other, weights).margin);
+    reach_to(result, result->joules, margin);
+    if (result->other_lag_joules > margin)
+        result->obstacle = OBSTACLE_TWO_LAGS;
+}
+
+struct result regression_result(struct regression *regression, const double *weights)
+{
+    if (!regression->started || regression->design->crowded)
+        return (struct result){NAN, .obstacle = OBSTACLE_FEW_READINGS};
+    struct solution *solution = &regression->solution;
+    struct precision precision = solution_precision(solution, weights);
+    double joules = solution_value(solution, weights);
+    if (precision.groups < LEAST_GROUPS || precision.untold > fabs(joules) / 2)
+        return (struct result){NAN, .obstacle = OBSTACLE_SAME_MIX};
+    if (regression->finding.beyond)
+        return (struct result){NAN, .obstacle = OBSTACLE_BEYOND};
+    struct result result = {joules, joules, joules, .obstacle = OBSTACLE_NOISE};
+    if (regression->finding.follows) {
+        allow_for_model(regression, weights, precision.margin + precision.untold, &result);
+    } else {
+        /* At any lag, a difference between regions would show in the readings' variance. */
+        double noise = greater(sqrt(solution->variance), HIDDEN_SHARE * solution->mean_watts);
+        reach_to(&result, joules,
+                 greater(precision.reach * noise, precision.margin) + precision.untold);
+        result.obstacle = OBSTACLE_NOT_FOLLOWED;
+    }
+    return result.high < 0 ? (struct result){NAN, .obstacle = OBSTACLE_NEGATIVE} : result;
+}

@@ -1,0 +1,350 @@
+#include "analysis/regression/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/mean.h"
+#include "analysis/regression/trial.h"
+#include "base/number.h"
+
+#define BEST_VALLEYS 4
+#define VALLEYS 8
+/* With more columns, the terms of calls would make the search slow, and are left to the fit. */
+#define COLUMNS_WITH_CALLS 16
+#define LEAST_ROWS 1000
+#define MOST_ROWS 8000
+#define TRIALS_WANTED 2000
+/* The best of thousands of trials lowers the squares by up to this many variances by chance. */
+#define CHANCE 25
+#define LEAST_EXCESS 0.002
+#define CHI_SQUARED_95 3.84
+/* Two trials tell different stories if a power differs by this share of the mean. */
+#define OTHER_STORY 0.2
+
+/* The best places of a scan, and then the best of those that tell other stories. */
+struct valleys {
+    struct trial items[VALLEYS];
+    size_t count;
+};
+
+static bool tell_alike(const struct bench *bench, const struct trial *a, const struct trial *b)
+{
+    for (size_t i = 0; i < SIGNATURE; i++) {
+        if (fabs(a->powers[i] - b->powers[i]) > OTHER_STORY * bench->solution.mean_watts)
+            return false;
+    }
+    return true;
+}
+
+static void add_valley(const struct bench *bench, struct valleys *valleys,
+                       const struct trial *trial)
+{
+    struct valleys old = *valleys;
+    bool placed = false;
+    valleys->count = 0;
+    for (size_t i = 0; (i < old.count || !placed) && valleys->count < VALLEYS;) {
+        bool is_new = !placed && (i == old.count || trial->cost < old.items[i].cost);
+        const struct trial *next = is_new ? trial : &old.items[i++];
+        placed |= is_new;
+        bool told = false;
+        for (size_t j = 0; valleys->count >= BEST_VALLEYS && j < valleys->count; j++)
+            told |= tell_alike(bench, next, &valleys->items[j]);
+        if (!told)
+            valleys->items[valleys->count++] = *next;
+    }
+}
+
+/* No step may pass over a whole window, whatever it costs. */
+static double lag_step(const struct bench *bench, double window, double trials)
+{
+    double affordable = 2 * bench->premise->max_lag / trials;
+    return greater(bench->fine, lesser(affordable, greater(window, bench->premise->blur) / 2));
+}
+
+static void scan_lags(struct bench *bench, struct valleys *valleys, struct aperture aperture,
+                      double step)
+{
+    const struct premise *premise = bench->premise;
+    int steps = (int)lesser(premise->max_lag / step + 1, 10 * greater(bench->allowance, 100));
+    struct trial before = {.cost = INFINITY};
+    bool falling = true;
+    for (int i = -steps; i <= steps; i++) {
+        aperture.lag = premise->lag + premise->max_lag * i / steps;
+        struct trial trial = trial_of(bench, aperture);
+        if (falling && trial.cost > before.cost)
+            add_valley(bench, valleys, &before);
+        falling = trial.cost <= before.cost;
+        before = trial;
+    }
+    if (falling)
+        add_valley(bench, valleys, &before);
+}
+
+static void descend(struct bench *bench, struct trial *trial, double step)
+{
+    for (enum direction direction = ALONG_LAG; direction <= ALONG_END; direction++)
+        trial_descend(bench, trial, direction, step);
+}
+
+/* Windows are tried a factor of two apart, each with edges as blurred as that leaves them. */
+static struct trial best_window(struct bench *bench, struct aperture aperture)
+{
+    const struct premise *premise = bench->premise;
+    struct valleys valleys = {0};
+    double least = greater(premise->least_window, bench->selection.rows->step / 16);
+    for (aperture.window = premise->most_window; aperture.window >= least; aperture.window /= 2) {
+        aperture.blur = premise->tau > 0 ? 0 : greater(premise->blur, aperture.window / 2);
+        scan_lags(
+            bench, &valleys, aperture,
+            greater(aperture.window / 3, lag_step(bench, aperture.window, bench->allowance / 16)));
+    }
+    struct trial best = {.cost = INFINITY};
+    for (size_t i = 0; i < valleys.count && i < BEST_VALLEYS; i++) {
+        struct trial *trial = &valleys.items[i];
+        descend(bench, trial, trial->aperture.window / 6);
+        aperture = trial->aperture;
+        aperture.blur = premise->blur;
+        struct trial sharp = trial_of(bench, aperture);
+        if (sharp.cost < trial->cost || bench->design->sampled_ns)
+            *trial = sharp;
+        if (trial->cost < best.cost)
+            best = *trial;
+    }
+    return best;
+}
+
+/* Returns the best of them. */
+static struct trial find_valleys(struct bench *bench, struct valleys *valleys,
+                                 struct aperture aperture)
+{
+    double step = lag_step(bench, aperture.window, bench->allowance / 2);
+    valleys->count = 0;
+    scan_lags(bench, valleys, aperture, step);
+    struct trial best = valleys->items[0];
+    for (size_t i = 0; i < valleys->count; i++) {
+        /* So far behind, it would not catch up. */
+        if (valleys->items[i].cost > 2 * best.cost && bench->allowance < TRIALS_WANTED / 4.0)
+            continue;
+        descend(bench, &valleys->items[i], step / 2);
+        if (valleys->items[i].cost < best.cost)
+            best = valleys->items[i];
+    }
+    return best;
+}
+
+static bool is_followed(struct bench *bench, const struct trial *trial)
+{
+    trial_of(bench, trial->aperture);
+    const struct solution *solution = &bench->solution;
+    double terms = (double)solution->rank - 1;
+    return solution->plain_squares - solution->squares >
+           (CHANCE + terms + 4 * sqrt(2 * terms)) * solution->variance;
+}
+
+static struct trial find_best(struct bench *bench, struct valleys *valleys, struct aperture start)
+{
+    const struct premise *premise = bench->premise;
+    struct trial best = find_valleys(bench, valleys, start);
+    bool may_skip = premise->window_likely && bench->allowance < TRIALS_WANTED / 4.0 &&
+                    is_followed(bench, &best);
+    if (premise->least_window < premise->most_window && !may_skip) {
+        struct trial other = best_window(bench, start);
+        if (other.cost < INFINITY && (other.cost < best.cost || !premise->window_likely))
+            trial_polish(bench, &other);
+        best = other.cost < best.cost ? other : best;
+    }
+    if (!premise->lag_known && !is_followed(bench, &best))
+        return best;
+    trial_polish(bench, &best);
+    const struct aperture *found = &best.aperture;
+    if (found->window == start.window && found->drift == 0)
+        return best;
+    struct trial again = find_valleys(bench, valleys, *found);
+    if (again.cost < best.cost * (1 - 2 / (double)bench->sums.rows)) {
+        trial_polish(bench, &again);
+        add_valley(bench, valleys, &best);
+        best = again;
+    }
+    return best;
+}
+
+/* Of the bench's latest trial. */
+static bool add_rival(struct finding *finding, const struct bench *bench, const double *values,
+                      int kind)
+{
+    struct rival *rival = &finding->rivals[finding->rival_count];
+    *rival = (struct rival){calloc(finding->terms, sizeof *rival->shifts), kind};
+    if (!rival->shifts)
+        return false;
+    for (size_t term = 0; term < finding->terms; term++)
+        rival->shifts[term] = bench->solution.values[term] - values[term];
+    finding->rival_count++;
+    return true;
+}
+
+/* Leaves the bench at the end of the 95% interval, as near as a few trials find it. */
+static void go_to_margin(struct bench *bench, const struct trial *best, enum direction direction,
+                         double variance)
+{
+    double step = bench->fine / 4;
+    for (int turn = 0; turn < 4; turn++) {
+        struct aperture up = aperture_moved(bench, best->aperture, direction, step);
+        double rise = (trial_of(bench, up).cost - best->cost) / (CHI_SQUARED_95 * variance);
+        if (rise > 0.7 && rise < 1.5)
+            return;
+        step *= clamp(1 / sqrt(greater(rise, 1e-9)), 0.1, 6);
+    }
+}
+
+/* Group by group and as a share, so that neither a poor model nor a row or two can decide it. */
+static bool fits_as_well(const struct bench *bench, const double *best_squares, double variance)
+{
+    struct mean excess = {0};
+    for (size_t group = 0; group < GROUPS; group++) {
+        double squares = greater(solution_group_squares(&bench->solution, group), 0);
+        double best = greater(best_squares[group], 0);
+        if (bench->sums.exposures[group] > 0)
+            mean_add(&excess, (squares - best) / (squares + best + CLUMP * variance));
+    }
+    return !(excess.value > 1.25 * mean_margin(&excess) + LEAST_EXCESS);
+}
+
+static bool open_bench(struct bench *bench, size_t groups)
+{
+    const struct design *design = bench->design;
+    const struct selection *selection = &bench->selection;
+    bool with_calls = !design->sampled_ns && design->count <= COLUMNS_WITH_CALLS &&
+                      selection->end - selection->first >= 4 * design_terms(design);
+    sums_free(&bench->sums);
+    solution_free(&bench->solution);
+    bench->solution = (struct solution){0};
+    return sums_open(&bench->sums, design, with_calls, groups) &&
+           solution_open(&bench->solution, &bench->sums);
+}
+
+static bool find_rivals(struct finding *finding, struct bench *bench, const struct trial *best,
+                        const struct valleys *valleys)
+{
+    double *values = calloc(finding->terms, sizeof *values);
+    bool ok = values && open_bench(bench, GROUPS);
+    double squares[GROUPS];
+    if (ok) {
+        trial_of(bench, best->aperture);
+        for (size_t term = 0; term < finding->terms; term++)
+            values[term] = bench->solution.values[term];
+        for (size_t group = 0; group < GROUPS; group++)
+            squares[group] = solution_group_squares(&bench->solution, group);
+    }
+    double variance = bench->solution.variance;
+    for (size_t i = 0; ok && i < valleys->count; i++) {
+        const struct aperture *other = &valleys->items[i].aperture;
+        if (fabs(other->lag - best->aperture.lag) < bench->fine)
+            continue;
+        struct trial trial = trial_of(bench, *other);
+        /* Its squares leave out what negative power costs. */
+        bool possible =
+            trial.cost - bench->solution.squares < 4 * CHANCE * bench->solution.variance;
+        if (possible && fits_as_well(bench, squares, variance))
+            ok = add_rival(finding, bench, values, RIVAL_FAR);
+    }
+    for (enum direction direction = 0; ok && direction < DIRECTION_COUNT; direction++) {
+        if (!trial_is_free(bench, best, direction))
+            continue;
+        go_to_margin(bench, best, direction, variance);
+        ok = add_rival(finding, bench, values, RIVAL_NEAR);
+    }
+    free(values);
+    return ok;
+}
+
+static bool lies_beyond(struct bench *bench, const struct trial *best)
+{
+    const struct premise *premise = bench->premise;
+    struct aperture further = best->aperture;
+    double side = further.lag < premise->lag ? -1 : 1;
+    if (side * (further.lag - premise->lag) < premise->max_lag - bench->fine / 2)
+        return false;
+    double enough = best->cost * (1 - CHANCE / 2.0 / (double)bench->sums.rows);
+    for (int i = 0; i < 6; i++) {
+        further.lag = best->aperture.lag + side * bench->fine * (1 << (2 * i)) / 4;
+        if (trial_of(bench, further).cost < enough)
+            return true;
+    }
+    return false;
+}
+
+/* A quarter of the mean call of the shortest region that takes any time to speak of. */
+static double fine_step(const struct design *design, double step)
+{
+    double shortest = step;
+    for (size_t i = 0; i < design->count; i++) {
+        const struct region *region = design->columns[i].region;
+        if (region && (i == 0 || 50 * region->covered_ns > design->columns->region->covered_ns))
+            shortest =
+                lesser(shortest, 1e-9 * (double)region->covered_ns / (double)region->stretches);
+    }
+    return greater(shortest / 4, step / 400);
+}
+
+/* Trades rows for trials, within the work. */
+static void size_bench(struct bench *bench, struct aperture start, double work)
+{
+    struct selection *selection = &bench->selection;
+    double rows = (double)(selection->end - selection->first);
+    double least = greater(LEAST_ROWS, 5 * (double)bench->design->count);
+    selection->share = selection->rows->share * lesser(least / rows, 1);
+    trial_of(bench, start);
+    double terms = (double)bench->sums.terms;
+    double each = bench->sums.work + terms * terms * terms / 4;
+    double more = clamp(work / TRIALS_WANTED / each, 1, greater(MOST_ROWS / least, 1));
+    more = lesser(more, selection->rows->share / selection->share);
+    selection->share *= more;
+    bench->allowance = lesser(work / (more * each), TRIALS_WANTED);
+}
+
+static bool search(struct finding *finding, struct bench *bench, double work)
+{
+    const struct premise *premise = bench->premise;
+    struct valleys valleys;
+    size_bench(bench, finding->aperture, work);
+    struct trial best = find_best(bench, &valleys, finding->aperture);
+    bool followed = is_followed(bench, &best);
+    finding->follows = followed || premise->lag_known;
+    finding->terms = bench->sums.terms;
+    if (!finding->follows) {
+        /* The longest window hides the most. */
+        finding->aperture.window = premise->window_likely ? premise->window : premise->most_window;
+        return true;
+    }
+    finding->aperture = best.aperture;
+    finding->beyond = followed && lies_beyond(bench, &best);
+    return find_rivals(finding, bench, &best, &valleys);
+}
+
+bool search_aperture(struct finding *finding, const struct design *design,
+                     struct selection selection, const struct premise *premise, double work)
+{
+    const struct observations *rows = selection.rows;
+    double pivot = (rows->items[selection.first].time + rows->items[selection.end - 1].time) / 2;
+    *finding = (struct finding){
+        {premise->lag, premise->window, premise->blur, .pivot = pivot, .tau = premise->tau}};
+    struct bench bench = {
+        design,
+        premise,
+        selection,
+        .weights = calloc(design_terms(design), sizeof *bench.weights),
+        .fine = fine_step(design, rows->step),
+        .most_drift = premise->may_drift ? 0.6 * rows->poll : 0,
+    };
+    bool ok = bench.weights && open_bench(&bench, 1) && search(finding, &bench, work);
+    sums_free(&bench.sums);
+    solution_free(&bench.solution);
+    free(bench.weights);
+    return ok;
+}
+
+void finding_free(struct finding *finding)
+{
+    for (size_t i = 0; i < finding->rival_count; i++)
+        free(finding->rivals[i].shifts);
+}

@@ -1,0 +1,43 @@
+/* Finds the lag, window and blur through which the regions best explain a channel's rows. */
+#pragma once
+
+#include "analysis/regression/solution.h"
+
+#define RIVALS_MAX 16
+
+/* What is known of the sensor beforehand. In seconds. */
+struct premise {
+    double lag;
+    double max_lag; /* either side of that */
+    bool lag_known;
+    double window;
+    double least_window; /* the same as `most_window` if it is known */
+    double most_window;
+    bool window_likely; /* another must prove itself */
+    double blur;        /* that there is reason to expect */
+    double tau;
+    bool may_drift;
+};
+
+/* Another aperture that the rows do not rule out. */
+struct rival {
+    double *shifts; /* of the terms' values */
+    enum {
+        RIVAL_NEAR, /* at the end of a parameter's 95% interval */
+        RIVAL_FAR,
+    } kind;
+};
+
+struct finding {
+    struct aperture aperture;
+    bool follows; /* the power follows the regions, or the lag is known; else the premise stands */
+    bool beyond;  /* a lag past the bound fits better */
+    struct rival rivals[RIVALS_MAX];
+    size_t rival_count;
+    size_t terms; /* of each rival's */
+};
+
+/* `work` is about how many nanoseconds it may take. The caller frees the finding on failure too. */
+bool search_aperture(struct finding *finding, const struct design *design,
+                     struct selection selection, const struct premise *premise, double work);
+void finding_free(struct finding *finding);

@@ -1,0 +1,48 @@
+/* How well the regions explain some rows through one aperture, and moves that improve on that. */
+#pragma once
+
+#include "analysis/regression/search.h"
+
+#define SIGNATURE 8
+
+struct trial {
+    struct aperture aperture;
+    double cost;              /* the squares, with penalties */
+    double powers[SIGNATURE]; /* of the first columns */
+};
+
+struct bench {
+    const struct design *design;
+    const struct premise *premise;
+    struct selection selection;
+    struct sums sums;
+    struct solution solution; /* of the latest trial */
+    double *weights;
+    double fine;      /* a step that passes over no region's edge unseen */
+    double allowance; /* of trials */
+    double most_drift;
+};
+
+enum direction {
+    ALONG_LAG,
+    ALONG_START, /* of the window */
+    ALONG_END,
+    ALONG_DRIFT,
+    ALONG_BLUR,
+    DIRECTION_COUNT,
+};
+
+struct trial trial_of(struct bench *bench, struct aperture aperture);
+
+/* Within the premise's limits. */
+struct aperture aperture_moved(const struct bench *bench, struct aperture aperture,
+                               enum direction direction, double seconds);
+
+/* Whether the trial's value in that direction came from the rows, and not from the premise. */
+bool trial_is_free(const struct bench *bench, const struct trial *trial, enum direction direction);
+
+/* Goes downhill, in steps from this one down. */
+void trial_descend(struct bench *bench, struct trial *trial, enum direction direction, double step);
+
+/* Tries all directions widely, and goes to the best that it finds. */
+void trial_polish(struct bench *bench, struct trial *trial);
