@@ -4,3 +4,6 @@ target_link_libraries(workloads PRIVATE joules::joules)
 
 add_executable(long_recording long_recording.c)
 target_link_libraries(long_recording PRIVATE joules_core)
+
+add_executable(cpu_bound cpu_bound.c)
+target_include_directories(cpu_bound PRIVATE ${PROJECT_SOURCE_DIR}/src)

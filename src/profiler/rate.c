@@ -9,7 +9,7 @@
 #include "profiler/event.h"
 
 /* Golden sections of a millisecond, which are the slowest to fall in step with round times. */
-static const int64_t periods_ns[] = {381966, 618034, 1381966, 2381966};
+static const int64_t periods_ns[] = {381966, 618034, 1381966, 2381966, 3618034};
 
 /* Of a thread's time. The rest of the 2% that is promised is for sensors and colder caches. */
 #define BUDGET 0.012

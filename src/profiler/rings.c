@@ -16,11 +16,13 @@
 #define RING_BYTES_MIN (64 << 10)
 #define STACK_BYTES_MIN 2048
 #define SAMPLE_HEAD_BYTES 128
+/* A file may be deleted before a later look. */
+#define REST_MS_MAX 50
 /* How long a ring should last while its reader is held up, and the least to settle for. */
-#define WANTED_NS (64 * MILLISECOND_NS)
+#define WANTED_NS (200 * MILLISECOND_NS)
 #define NEEDED_NS (20 * MILLISECOND_NS)
 /* Ranks that are bound to a few CPUs each must not all take whole rings for the others. */
-#define SPARE_CPU_DIVISOR 8
+#define SPARE_CPU_DIVISOR 16
 
 static int64_t lasts_ns(const struct event_plan *plan, size_t ring_bytes)
 {
@@ -63,7 +65,7 @@ static int add_all(struct rings *rings, const struct cpus *cpus, size_t size)
     plan->stack_bytes = STACK_BYTES_MAX;
     while (plan->stack_bytes > STACK_BYTES_MIN && lasts_ns(plan, size) < NEEDED_NS)
         plan->stack_bytes /= 2;
-    rings->rest_ms = (int)clamp((double)lasts_ns(plan, size) / 4 / MILLISECOND_NS, 1, 50);
+    rings->rest_ms = (int)clamp((double)lasts_ns(plan, size) / 4 / MILLISECOND_NS, 1, REST_MS_MAX);
     int code = 0;
     for (int cpu = 0; cpu < CPUS_MAX && !code; cpu++) {
         size_t divisor = cpu_mask_has(&cpus->given, cpu) ? 1 : SPARE_CPU_DIVISOR;

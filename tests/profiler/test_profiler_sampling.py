@@ -220,7 +220,7 @@ def test_the_text_says_why_it_was_refused(joules, machine, kernel_like):
 def test_energy_of_long_functions_and_the_report_elsewhere(joules, profile, burner):
     shutil.copy(burner, joules.directory / "program")
     summary = profile("./program", "twin=300", "sleep=200", "leaf=150", rate="--profile")
-    assert summary["profiler"]["rate_hertz"] >= 400
+    assert summary["profiler"]["rate_hertz"] >= 276
     own = [entry["self_joules"] or 0 for entry in summary["functions"]]
     rest = summary["profiler"]["unattributed_joules"]
     assert sum(own) + rest == pytest.approx(summary["total"]["joules"])
