@@ -9,6 +9,7 @@
 #define LEAST_GROUPS 2.5
 /* Readings that never change may still hide this share of the power in their rounding. */
 #define HIDDEN_SHARE 0.003
+#define JITTER_SHARE 0.004
 /* How far the model of the noise in samples is trusted. */
 #define CORRECTION_DOUBT 0.25
 
@@ -148,11 +149,11 @@ static void allow_for_model(struct regression *regression, const double *weights
     for (const struct rival *rival = finding->rivals;
          rival < finding->rivals + finding->rival_count; rival++) {
         double shift = shift_by(finding, rival, weights);
-        if (rival->kind == RIVAL_NEAR) {
+        if (!rival->far) {
             squares += shift * shift;
             continue;
         }
-        reach_to(result, result->joules + shift, 0);
+        reach_to(result, result->joules + shift, rival->spread * margin);
         result->other_lag_joules = greater(result->other_lag_joules, fabs(shift));
     }
     margin = sqrt(squares);
@@ -161,8 +162,10 @@ static void allow_for_model(struct regression *regression, const double *weights
     else if (regression->other.calls > regression->solution.calls)
         reach_to(result, other_joules, solution_precision(&regression->other, weights).margin);
     reach_to(result, result->joules, margin);
-    if (result->other_lag_joules > margin)
+    if (result->other_lag_joules > 2 * margin)
         result->obstacle = OBSTACLE_TWO_LAGS;
+    else
+        result->other_lag_joules = 0;
 }
 
 struct result regression_result(struct regression *regression, const double *weights)
@@ -172,7 +175,11 @@ struct result regression_result(struct regression *regression, const double *wei
     struct solution *solution = &regression->solution;
     struct precision precision = solution_precision(solution, weights);
     double joules = solution_value(solution, weights);
-    if (precision.groups < LEAST_GROUPS || precision.untold > fabs(joules) / 2)
+    /* Where polls date a counter's steps, their jitter alone can seem to tell regions apart. */
+    bool undated = regression->rows->counter && !regression->rows->lines;
+    double illusion = undated ? precision.reach * JITTER_SHARE * solution->mean_watts : 0;
+    if (precision.groups < LEAST_GROUPS || precision.untold > fabs(joules) / 2 ||
+        illusion > weights[0] * solution->mean_watts)
         return (struct result){NAN, .obstacle = OBSTACLE_SAME_MIX};
     if (regression->finding.beyond)
         return (struct result){NAN, .obstacle = OBSTACLE_BEYOND};

@@ -16,7 +16,9 @@
 #define TRIALS_WANTED 2000
 /* The best of thousands of trials lowers the squares by up to this many variances by chance. */
 #define CHANCE 25
-#define LEAST_EXCESS 0.002
+/* In variances: what rules a rival out, and the most that one group adds to that. */
+#define DECISIVE 14
+#define GROUP_VOICE 6
 #define CHI_SQUARED_95 3.84
 /* Two trials tell different stories if a power differs by this share of the mean. */
 #define OTHER_STORY 0.2
@@ -170,15 +172,14 @@ static struct trial find_best(struct bench *bench, struct valleys *valleys, stru
 
 /* Of the bench's latest trial. */
 static bool add_rival(struct finding *finding, const struct bench *bench, const double *values,
-                      int kind)
+                      struct rival rival)
 {
-    struct rival *rival = &finding->rivals[finding->rival_count];
-    *rival = (struct rival){calloc(finding->terms, sizeof *rival->shifts), kind};
-    if (!rival->shifts)
+    rival.shifts = calloc(finding->terms, sizeof *rival.shifts);
+    if (!rival.shifts)
         return false;
     for (size_t term = 0; term < finding->terms; term++)
-        rival->shifts[term] = bench->solution.values[term] - values[term];
-    finding->rival_count++;
+        rival.shifts[term] = bench->solution.values[term] - values[term];
+    finding->rivals[finding->rival_count++] = rival;
     return true;
 }
 
@@ -196,17 +197,21 @@ static void go_to_margin(struct bench *bench, const struct trial *best, enum dir
     }
 }
 
-/* Group by group and as a share, so that neither a poor model nor a row or two can decide it. */
-static bool fits_as_well(const struct bench *bench, const double *best_squares, double variance)
+/*
+ * Whether the bench's latest trial may be as good as the best, once it has paid `penalty` variances
+ * more. It goes group by group, so that neither a poor model nor a row or two can decide it.
+ */
+static bool fits_as_well(const struct bench *bench, const double *best_squares, double variance,
+                         double penalty)
 {
     struct mean excess = {0};
     for (size_t group = 0; group < GROUPS; group++) {
-        double squares = greater(solution_group_squares(&bench->solution, group), 0);
-        double best = greater(best_squares[group], 0);
+        double more = solution_group_squares(&bench->solution, group) - best_squares[group];
         if (bench->sums.exposures[group] > 0)
-            mean_add(&excess, (squares - best) / (squares + best + CLUMP * variance));
+            mean_add(&excess, lesser(more / variance, GROUP_VOICE));
     }
-    return !(excess.value > 1.25 * mean_margin(&excess) + LEAST_EXCESS);
+    double count = (double)excess.count;
+    return !(count * excess.value + penalty > greater(DECISIVE, count * mean_margin(&excess)));
 }
 
 static bool open_bench(struct bench *bench, size_t groups)
@@ -236,22 +241,24 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
             squares[group] = solution_group_squares(&bench->solution, group);
     }
     double variance = bench->solution.variance;
+    double best_penalty = (best->cost - bench->solution.squares) / variance;
     for (size_t i = 0; ok && i < valleys->count; i++) {
         const struct aperture *other = &valleys->items[i].aperture;
         if (fabs(other->lag - best->aperture.lag) < bench->fine)
             continue;
         struct trial trial = trial_of(bench, *other);
-        /* Its squares leave out what negative power costs. */
-        bool possible =
-            trial.cost - bench->solution.squares < 4 * CHANCE * bench->solution.variance;
-        if (possible && fits_as_well(bench, squares, variance))
-            ok = add_rival(finding, bench, values, RIVAL_FAR);
+        double penalty = (trial.cost - bench->solution.squares) / bench->solution.variance;
+        double excess = greater(trial.cost - best->cost, 0) / variance;
+        if (fits_as_well(bench, squares, variance, penalty - best_penalty))
+            ok = add_rival(finding, bench, values,
+                           (struct rival){.far = true,
+                                          .spread = sqrt(greater(1 - excess / CHI_SQUARED_95, 0))});
     }
     for (enum direction direction = 0; ok && direction < DIRECTION_COUNT; direction++) {
         if (!trial_is_free(bench, best, direction))
             continue;
         go_to_margin(bench, best, direction, variance);
-        ok = add_rival(finding, bench, values, RIVAL_NEAR);
+        ok = add_rival(finding, bench, values, (struct rival){0});
     }
     free(values);
     return ok;

@@ -22,10 +22,8 @@ struct premise {
 /* Another aperture that the rows do not rule out. */
 struct rival {
     double *shifts; /* of the terms' values */
-    enum {
-        RIVAL_NEAR, /* at the end of a parameter's 95% interval */
-        RIVAL_FAR,
-    } kind;
+    bool far;       /* it lies at another lag, and not at the end of a parameter's 95% interval */
+    double spread;  /* the share of a margin that the interval must hold around a far one */
 };
 
 struct finding {

@@ -15,7 +15,7 @@ static double penalties(const struct bench *bench, const struct aperture *apertu
     const struct premise *premise = bench->premise;
     return CALL_PROVEN * (double)bench->solution.calls +
            WINDOW_PENALTY * (premise->window_likely && aperture->window != premise->window) +
-           BLUR_PENALTY * (aperture->blur != premise->blur) +
+           BLUR_PENALTY * (aperture->blur != premise->blur || aperture->tau != premise->tau) +
            DRIFT_PENALTY * (aperture->drift != 0);
 }
 
@@ -53,6 +53,12 @@ struct aperture aperture_moved(const struct bench *bench, struct aperture apertu
     aperture.window -= direction == ALONG_END ? seconds : 0;
     aperture.drift += direction == ALONG_DRIFT ? seconds / half : 0;
     aperture.blur += direction == ALONG_BLUR ? seconds : 0;
+    if (direction == ALONG_TAU) {
+        /* A filter delays by its time constant, and the whole delay is known better than that. */
+        seconds = clamp(seconds, -aperture.tau / 2, aperture.tau);
+        aperture.tau += seconds;
+        aperture.lag -= seconds / 2;
+    }
     aperture.lag =
         clamp(aperture.lag, premise->lag - premise->max_lag, premise->lag + premise->max_lag);
     aperture.window = clamp(aperture.window, premise->least_window, premise->most_window);
@@ -66,7 +72,7 @@ static bool may_move(const struct bench *bench, enum direction direction)
     const struct premise *premise = bench->premise;
     if (direction == ALONG_START || direction == ALONG_END)
         return premise->least_window < premise->most_window;
-    if (direction == ALONG_BLUR)
+    if (direction == ALONG_BLUR || direction == ALONG_TAU)
         return premise->tau == 0 && !bench->design->sampled_ns;
     return direction != ALONG_DRIFT || bench->most_drift > 0;
 }
@@ -79,7 +85,8 @@ bool trial_is_free(const struct bench *bench, const struct trial *trial, enum di
     moved[ALONG_START] = moved[ALONG_END] =
         !premise->window_likely || aperture->window != premise->window;
     moved[ALONG_DRIFT] = aperture->drift != 0;
-    moved[ALONG_BLUR] = aperture->blur != premise->blur;
+    moved[ALONG_BLUR] = aperture->blur != premise->blur && aperture->tau == 0;
+    moved[ALONG_TAU] = aperture->tau > 0;
     return may_move(bench, direction) && moved[direction];
 }
 
@@ -160,7 +167,7 @@ static void simplify(struct bench *bench, struct trial *trial)
         try(bench, trial, plain);
 }
 
-void trial_polish(struct bench *bench, struct trial *trial)
+static void polish_sharp(struct bench *bench, struct trial *trial)
 {
     for (int round = 0; round < POLISH_ROUNDS; round++) {
         double cost = trial->cost;
@@ -175,4 +182,41 @@ void trial_polish(struct bench *bench, struct trial *trial)
         if (cost - trial->cost < 2 * trial->cost / (double)bench->sums.rows)
             return;
     }
+}
+
+/* Edges that are blurred may be those of a filter, and so may a window that is too long. */
+static void try_filter(struct bench *bench, struct trial *trial, double window, double tau)
+{
+    struct aperture aperture = trial->aperture;
+    double middle = aperture.lag + aperture.window / 2;
+    aperture = (struct aperture){0, window, 0, aperture.drift, aperture.pivot, tau};
+    struct trial filtered =
+        trial_of(bench, aperture_moved(bench, aperture, ALONG_LAG, middle - window / 2 - tau));
+    scan(bench, &filtered, ALONG_LAG, tau);
+    for (int round = 0; round < 2 * POLISH_ROUNDS; round++) {
+        double cost = filtered.cost;
+        trial_descend(bench, &filtered, ALONG_TAU, filtered.aperture.tau / 8);
+        for (enum direction direction = ALONG_LAG; direction <= ALONG_END; direction++)
+            trial_descend(bench, &filtered, direction, greater(tau / 8, bench->fine));
+        if (cost - filtered.cost < filtered.cost / (double)bench->sums.rows)
+            break;
+    }
+    aperture = filtered.aperture;
+    aperture.drift = 0;
+    try(bench, &filtered, aperture);
+    if (filtered.cost < trial->cost)
+        *trial = filtered;
+}
+
+void trial_polish(struct bench *bench, struct trial *trial)
+{
+    const struct premise *premise = bench->premise;
+    if (trial->aperture.tau == premise->tau)
+        polish_sharp(bench, trial);
+    struct aperture found = trial->aperture;
+    if (!may_move(bench, ALONG_TAU) || found.tau > 0 || found.blur <= premise->blur + bench->fine)
+        return;
+    double window = premise->window_likely ? premise->window : found.window;
+    double excess = greater(found.window * found.window - window * window, 0);
+    try_filter(bench, trial, window, sqrt((found.blur * found.blur + excess) / 12));
 }

@@ -29,6 +29,7 @@ enum direction {
     ALONG_END,
     ALONG_DRIFT,
     ALONG_BLUR,
+    ALONG_TAU,
     DIRECTION_COUNT,
 };
 
