@@ -50,10 +50,15 @@ def check_command(joules, program, python, command, through=()):
 
 
 def check_features(joules, program, python, command, through=()):
-    """Counters, HTML and OTF2, which need a library each, and import."""
+    """Counters, functions, HTML and OTF2, which need a library each, and import."""
     run = [*through, command, "run", "--counters", "page-faults", "--record", "run.joules"]
     joules.execute(*run, "-o", "counted.json", "--", python, *program)
     assert by_name(joules.load("counted.json")["metrics"])["page-faults"]["value"] > 100
+
+    busy = [python, "-c", "for _ in range(5000000): pass"]
+    joules.execute(*through, command, "run", "--profile", "-o", "sampled.json", "--", *busy)
+    sampled = {function["name"] for function in joules.load("sampled.json")["functions"]}
+    assert {"_PyEval_EvalFrameDefault", "Py_BytesMain"} <= sampled
 
     joules.execute(*through, command, "report", "run.joules", "-o", "run.html")
     page = (joules.directory / "run.html").read_text()

@@ -51,6 +51,8 @@ def test_its_tags_hold(joules, wheel):
     [
         ("bin/joules", "libjansson.so.4"),
         ("lib/joules-modules/counters.so", "libpfm.so.4"),
+        ("lib/joules-modules/profiler.so", "libdw.so.1"),
+        ("lib/joules-modules/profiler.so", "libelf.so.1"),
         ("lib/joules-modules/otf2.so", "libotf2.so.10"),
     ],
 )
@@ -63,6 +65,9 @@ def test_it_prefers_its_own_libraries_to_the_systems(joules, prefix, user, libra
     [
         ("jansson/LICENSE", "Permission is hereby granted"),
         ("libpfm4/COPYING", "Permission is hereby granted"),
+        ("elfutils/COPYING-LGPLV3", "LESSER GENERAL PUBLIC LICENSE"),
+        ("elfutils/SOURCE", "elfutils-0.188.tar.bz2"),
+        ("zlib/LICENSE", "Permission is granted"),
         ("otf2/COPYING", "Redistribution and use"),
         ("dygraphs/copyright", "Permission is hereby granted"),
     ],
