@@ -46,8 +46,10 @@ static uint32_t function_of(struct stacks *stacks, struct binary *binary,
         return *number = add_unnamed(stacks, binary);
     char name[FUNCTION_TEXT_MAX];
     demangle(&stacks->demangler, symbol->name, name, sizeof name);
-    return *number = journal_add_function(stacks->journal, name, binary->path, symbol->address,
-                                          symbol->file);
+    /* With one address, a file's sections of stubs are one function in the report. */
+    uint64_t address = strcmp(name, STUBS_NAME) == 0 ? 0 : symbol->address;
+    return *number =
+               journal_add_function(stacks->journal, name, binary->path, address, symbol->file);
 }
 
 /* NULL if the process has no code there. It lasts until the next call. */

@@ -64,7 +64,7 @@ void symbols_add_stubs(struct symbols *symbols, Elf *elf)
             continue;
         const char *name = elf_strptr(elf, strings, header.sh_name);
         if (name && text_after(name, ".plt"))
-            add(symbols, (struct code_symbol){header.sh_addr, header.sh_size, "[plt]", ""});
+            add(symbols, (struct code_symbol){header.sh_addr, header.sh_size, STUBS_NAME, ""});
     }
 }
 

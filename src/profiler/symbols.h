@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define STUBS_NAME "[plt]"
+
 struct code_symbol {
     uint64_t address;
     uint64_t size;

@@ -95,13 +95,17 @@ static size_t name_regions(struct functions *functions)
     return count;
 }
 
+/* It is as good as on its worst channel. */
 static enum function_method method_of(const struct summary_region *region)
 {
     if (isnan(region->charged_joules))
         return FUNCTION_UNKNOWN;
-    if (region->charge_regressed)
-        return FUNCTION_REGRESSED;
-    return region->figure.resolved && !region->regressed ? FUNCTION_INTERPOLATED : FUNCTION_BY_TIME;
+    for (size_t i = 0; i < region->share_count; i++) {
+        const struct region_share *share = &region->shares[i];
+        if (!share->charge_regressed && (share->regressed || !share->figure.resolved))
+            return FUNCTION_BY_TIME;
+    }
+    return region->charge_regressed ? FUNCTION_REGRESSED : FUNCTION_INTERPOLATED;
 }
 
 /* A region's low and high are of all that was used during it, which other threads may share. */

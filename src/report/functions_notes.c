@@ -1,6 +1,7 @@
 #include "report/functions_notes.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 
@@ -52,12 +53,13 @@ static void explain_cpu_time(const struct functions *functions, struct notes *no
 /* A flame graph and folded stacks cannot show a remainder that is negative. */
 static void explain_excess(const struct functions *functions, struct notes *notes)
 {
-    double excess = -functions->unattributed_joules / functions->joules;
-    if (excess > EXCESS_NOTED)
+    double excess = -functions->unattributed_joules;
+    double idle = isnan(functions->idle_joules) ? 0 : functions->idle_joules;
+    if (excess > EXCESS_NOTED * (functions->joules + idle - excess))
         notes_add(notes,
-                  "the functions add up to %.3g J more than the total leaves for them, which is "
-                  "%.0f%% of their energy; their figures are off by at least that",
-                  -functions->unattributed_joules, 100 * excess);
+                  "the functions%s add up to %.3g J more than the total, so their figures are off "
+                  "by at least that",
+                  isnan(functions->idle_joules) ? "" : " and idle", excess);
 }
 
 void functions_explain_gaps(const struct functions *functions, struct summary *summary)

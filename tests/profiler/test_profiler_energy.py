@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import json
+import random
 import re
 import sys
 
@@ -117,6 +119,42 @@ def test_idle_and_repeats(joules):
     assert list(functions(joules)) == ["a"]
     assert functions(joules)["a"]["seconds"] == approx(0.3)
     assert fold(joules) == approx({"a": 30e6, "[idle]": 6e6})
+
+
+def write_under_a_slow_counter(joules, names, watts):
+    """One of `names` runs in each millisecond, and the counter moves in each 20th."""
+    counts = list(itertools.accumulate((1000 * watts[name] for name in names), initial=0))
+    readings = [(START + ms * MS, counts[ms]) for ms in range(0, len(counts), 20)]
+    samples = [s for ms, name in enumerate(names) for s in running(["main", name], ms, ms + 1)]
+    jrec.write(joules.directory / "r/a.jrec", "n1", readings, sampled(samples), period_ns=20 * MS)
+
+
+def test_short_functions_are_regressed(joules):
+    chance = random.Random(1)
+    names = [name for _ in range(1500) for name in "ab" for _ in range(chance.randint(2, 9))]
+    names = names[: len(names) // 20 * 20]
+    write_under_a_slow_counter(joules, names, {"a": 300, "b": 100})
+    found = functions(joules)
+    assert (found["a"]["method"], found["b"]["method"]) == ("regressed", "regressed")
+    assert (found["a"]["watts"], found["b"]["watts"]) == approx((300, 100), rel=0.15)
+    assert re.search(r"\n  a .* regressed\n", joules("report", "r").stdout)
+
+
+def test_functions_that_cannot_be_told_apart_are_labelled(joules):
+    write_under_a_slow_counter(joules, "aabbb" * 400, {"a": 300, "b": 100})
+    entry = functions(joules)["a"]
+    assert (entry["method"], entry["watts"], entry["low"]) == ("time", approx(180), None)
+    assert entry["reason"]
+    assert re.search(r"\n  a .* by time\n", joules("report", "r").stdout)
+    assert fold(joules) == approx({"main;a [by time]": 144e6, "main;b [by time]": 216e6})
+    assert ",time," in joules("report", "r", "-f", "csv").stdout
+
+
+def test_more_functions_than_there_are_regions(joules):
+    names = [f"f{number}" for number in range(17000)]
+    write_under_a_slow_counter(joules, names, dict.fromkeys(names, 100))
+    own = [entry["self_joules"] for entry in joules.report("r")["functions"] if entry["samples"]]
+    assert own == approx([0.1] * 17000)
 
 
 def test_regions_and_functions_do_not_mix(joules):

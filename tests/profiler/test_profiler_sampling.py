@@ -76,7 +76,7 @@ def test_threads_children_and_exec(joules, profile, burner, build):
 
 def test_repeats_give_the_mean_of_one_run(profile, burner):
     summary = profile(burner, "leaf=100", options=["--repeat", "3", "--idle=100ms"])
-    assert summary["functions"][0]["samples"] == about(300)
+    assert summary["profiler"]["samples"] == about(300)
     assert own_ms(summary, "leaf") == about(100)
 
 

@@ -1,7 +1,7 @@
 // Energy by function: a flame graph, and a table.
 
 const FLAME_ROW = 20;
-const NARROWEST_BOX = 0.001;
+const NARROWEST_BOX = 0.0025;
 const METHOD_WORDS = { time: "by time", regressed: "regressed", interpolated: "interpolated" };
 
 // The root holds the whole total, so what no function explains keeps its share of the width.
