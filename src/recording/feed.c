@@ -40,8 +40,10 @@ static bool fill(struct event_source *source, struct error *error)
     return true;
 }
 
-enum chunk_status feed_peek(struct feed *feed, const struct event **event, struct error *error)
+enum chunk_status feed_next(struct feed *feed, const struct event **event, struct error *error)
 {
+    if (feed->first)
+        feed->first->has_next = false;
     feed->first = NULL;
     for (size_t i = 0; i < feed->count; i++) {
         struct event_source *source = &feed->sources[i];
@@ -54,9 +56,4 @@ enum chunk_status feed_peek(struct feed *feed, const struct event **event, struc
         return CHUNK_NONE;
     *event = &feed->first->next;
     return CHUNK_FOUND;
-}
-
-void feed_pop(struct feed *feed)
-{
-    feed->first->has_next = false;
 }

@@ -1,4 +1,4 @@
-/* All the events of a host's writers, in order of time. */
+/* The events that a host's programs gave through joules' own calls, in order of time. */
 #pragma once
 
 #include "recording/events.h"
@@ -23,6 +23,5 @@ struct feed {
 bool feed_open(struct feed *feed, const struct host *host, struct error *error);
 void feed_close(struct feed *feed);
 
-/* The event lasts until feed_pop. */
-enum chunk_status feed_peek(struct feed *feed, const struct event **event, struct error *error);
-void feed_pop(struct feed *feed);
+/* The event lasts until the next call. */
+enum chunk_status feed_next(struct feed *feed, const struct event **event, struct error *error);

@@ -13,6 +13,7 @@
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "recording/directory.h"
+#include "recording/injected_names.h"
 #include "recording/samples.h"
 
 static bool is_time(int64_t time_ns)
@@ -89,6 +90,8 @@ static bool load_chunk(struct part *part, const struct chunk_head *head, struct 
         struct unavailable *entry = ARRAY_ADD(inventory->unavailable, inventory->unavailable_count);
         return entry && record_read(payload, CHUNK_UNAVAILABLE, entry);
     }
+    case CHUNK_INJECTED:
+        return injected_load(&part->injected, head->series, payload);
     case CHUNK_SPAN:
         return load_span(part, payload);
     case CHUNK_CLOCK:
@@ -163,6 +166,7 @@ static void part_free(struct part *part)
     free(part->command);
     free(part->spans);
     signposts_free(&part->signposts);
+    injected_free(&part->injected);
     free(part->path);
     inventory_free(&part->inventory);
     close(part->descriptor);
@@ -250,7 +254,7 @@ static bool finish(struct recording *recording, const char *path, struct error *
                         recording->parts[0].path, recording->parts[i].path);
     }
     lay_out_axis(recording);
-    return true;
+    return injected_names_settle(recording) || fail_memory(error);
 }
 
 bool recording_open(struct recording *recording, const char *path, struct error *error)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "meter/inventory.h"
 #include "recording/cursor.h"
+#include "recording/injected.h"
 
 #define RUNS_MAX 10000
 
@@ -17,6 +18,7 @@ struct part {
     char **command;
     size_t command_count;
     struct inventory inventory;
+    struct injected injected;
     struct span *spans; /* by number; one that is absent has no start */
     size_t span_count;
     struct clock_record clock; /* the last */

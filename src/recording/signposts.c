@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "recording/injected.h"
 
 #define MOST_BYTES (1 << 20)
 #define TRAILS_MAX 4096
@@ -12,7 +13,9 @@ static size_t trail_number(unsigned type, size_t series)
     if (type == CHUNK_EVENTS)
         return series == 0 ? 0 : TRAILS_MAX;
     if (type == CHUNK_SAMPLES || type == CHUNK_METRIC_SAMPLES)
-        return 2 * series + (type == CHUNK_SAMPLES ? 1 : 2);
+        return 2 * series + (type == CHUNK_SAMPLES ? 3 : 4);
+    if (type == CHUNK_INJECTED && (series == INJECTED_RANGES || series == INJECTED_KERNELS))
+        return series == INJECTED_RANGES ? 1 : 2;
     return TRAILS_MAX;
 }
 

@@ -2,34 +2,44 @@
 
 #include <stdlib.h>
 
-#include "recording/feed.h"
+#include "recording/blend.h"
 
-static void close_feed(void *feed)
+struct recorded {
+    struct feed feed;
+    struct blend *blend; /* NULL if nothing was injected */
+};
+
+static void close_recorded(void *opened)
 {
-    feed_close(feed);
-    free(feed);
+    struct recorded *recorded = opened;
+    if (recorded->blend)
+        blend_close(recorded->blend);
+    feed_close(&recorded->feed);
+    free(recorded);
 }
 
-static void *open_feed(void *context, const struct host *host, struct error *error)
+static void *open_recorded(void *context, const struct host *host, struct error *error)
 {
     (void)context;
-    struct feed *feed = malloc(sizeof *feed);
-    if (!feed) {
+    struct recorded *recorded = calloc(1, sizeof *recorded);
+    if (!recorded) {
         fail_memory(error);
         return NULL;
     }
-    if (feed_open(feed, host, error))
-        return feed;
-    close_feed(feed);
+    if (feed_open(&recorded->feed, host, error) &&
+        (!blend_is_needed(host) || (recorded->blend = blend_open(host, &recorded->feed)) ||
+         fail_memory(error)))
+        return recorded;
+    close_recorded(recorded);
     return NULL;
 }
 
-static enum chunk_status next_of_feed(void *opened, const struct event **event, struct error *error)
+static enum chunk_status next_recorded(void *opened, const struct event **event,
+                                       struct error *error)
 {
-    struct feed *feed = opened;
-    if (feed->first)
-        feed_pop(feed);
-    return feed_peek(feed, event, error);
+    struct recorded *recorded = opened;
+    return recorded->blend ? blend_next(recorded->blend, event, error)
+                           : feed_next(&recorded->feed, event, error);
 }
 
-const struct supply recorded_events = {open_feed, next_of_feed, close_feed};
+const struct supply recorded_events = {open_recorded, next_recorded, close_recorded};

@@ -70,6 +70,7 @@ void writer_close(struct writer *writer)
     free(writer->chunks.data);
     free(writer->events.data);
     names_free(&writer->codec.names);
+    injected_writer_free(&writer->injected);
 }
 
 static void write_chunks(struct writer *writer)
@@ -134,6 +135,12 @@ void writer_add_metric(struct writer *writer, size_t metric, const struct metric
 
 void writer_add_event(struct writer *writer, const struct event *event)
 {
+    if (event->injected) {
+        injected_writer_add(&writer->injected, event, &writer->chunks);
+        if (writer->chunks.size >= CHUNK_TARGET_SIZE)
+            write_chunks(writer);
+        return;
+    }
     event_write(&writer->events, &writer->codec, event);
     if (writer->events.size >= CHUNK_TARGET_SIZE)
         cut_events(writer);
@@ -151,6 +158,7 @@ void writer_flush(struct writer *writer, const struct clock_record *clock)
     for (size_t i = 0; i < writer->metric_count; i++)
         cut_metric(writer, i);
     cut_events(writer);
+    injected_writer_flush(&writer->injected, clock->last, &writer->chunks);
     record_write(&writer->chunks, CHUNK_CLOCK, 0, clock);
     write_chunks(writer);
 }

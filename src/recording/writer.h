@@ -4,6 +4,7 @@
 #include "meter/inventory.h"
 #include "recording/events.h"
 #include "recording/format.h"
+#include "recording/injected_writer.h"
 
 struct series_buffer {
     struct bytes bytes;
@@ -21,6 +22,7 @@ struct writer {
     struct bytes chunks;
     struct bytes events;
     struct event_codec codec;
+    struct injected_writer injected;
     struct series_buffer *series;
     size_t series_count;
     struct metric_buffer *metrics;

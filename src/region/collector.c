@@ -108,6 +108,7 @@ static void take_event(const struct pass *pass, const struct source *source)
         .time_ns = source->time_ns,
         .process = block->process,
         .thread = block->thread,
+        .injected = block->of_guest,
     };
     size_t length = head->length;
     size_t task_size = kind & EVENT_OF_TASK ? sizeof event.thread : 0;
@@ -170,14 +171,15 @@ static void free_blocks(const struct pass *pass, size_t count)
         collector->checked_ns = pass->until_ns;
     bool any = false;
     for (size_t i = 0; i < count; i++) {
-        const struct block *block = &pool->blocks[i];
+        struct block *block = &pool->blocks[i];
         enum block_state state = state_of(pool, i);
         bool dead = check && state == BLOCK_OPEN && has_died(block);
         if (!(dead || state == BLOCK_CLOSED) || collector->offsets[i] < used_of(block))
             continue;
         if (dead)
             pass_on(pass, &(struct event){EVENT_EXIT, pass->until_ns, block->process, block->thread,
-                                          .text = ""});
+                                          .text = "", .injected = block->of_guest});
+        block->of_guest = false;
         collector->offsets[i] = 0;
         /* Release: our reads of the block are over before a thread can claim it. */
         atomic_store_explicit(&pool->states[i], BLOCK_FREE, memory_order_release);

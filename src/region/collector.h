@@ -18,6 +18,11 @@ struct event {
     bool unfinished; /* an end that the program did not give */
 };
 
+static inline bool event_enters(const struct event *event)
+{
+    return event->kind == EVENT_BEGIN || event->kind == EVENT_RESUME || event->kind == EVENT_WITHIN;
+}
+
 struct collector;
 
 struct collector *collector_create(const struct pool_handle *handle);

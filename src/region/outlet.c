@@ -36,6 +36,7 @@ static void open_block(struct outlet *outlet, size_t index)
     outlet->block = &pool->blocks[index];
     outlet->block->process = outlet->process;
     outlet->block->thread = outlet->thread;
+    outlet->block->of_guest = outlet->of_guest;
     outlet->block->sequence = sequence;
     atomic_store_explicit(&outlet->block->used, 0, memory_order_relaxed);
     outlet->room = sizeof outlet->block->events;
@@ -57,7 +58,9 @@ bool outlet_next_block(struct outlet *outlet)
     /* Acquire: blocks freed before this count are seen as free by the search. */
     uint32_t freed = atomic_load_explicit(&pool->freed, memory_order_acquire);
     bool worth_a_search = !outlet->starved || freed != outlet->starved_at;
-    for (size_t i = 0; worth_a_search && i < pool->block_count && i < POOL_BLOCKS_MAX; i++) {
+    /* However much a guest writes, half of the pool is left for the program's own regions. */
+    size_t count = outlet->of_guest ? pool->block_count / 2 : pool->block_count;
+    for (size_t i = 0; worth_a_search && i < count && i < POOL_BLOCKS_MAX; i++) {
         uint8_t expected = BLOCK_FREE;
         /* Acquire: the collector has finished reading a block before it frees it. */
         if (atomic_load_explicit(&pool->states[i], memory_order_relaxed) == BLOCK_FREE &&

@@ -14,6 +14,7 @@ struct outlet {
     uint32_t room; /* 0 without a block, so that one comparison guards the fast path */
     uint32_t process;
     uint32_t thread; /* 0 until it first has a block */
+    bool of_guest;
     bool starved;
     uint32_t starved_at; /* the pool's `freed` then */
 };

@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "region/guest.h"
 
 static uint64_t namespace_of(const char *link)
 {
@@ -58,6 +59,7 @@ bool pool_create(struct pool_handle *handle, struct error *error)
     handle->descriptor = descriptor;
     handle->pool = memory;
     handle->pool->version = POOL_VERSION;
+    handle->pool->guest_version = GUEST_VERSION;
     handle->pool->block_count = (uint32_t)handle->block_count;
     handle->pool->pid_namespace = namespace_of("/proc/self/ns/pid");
     handle->pool->time_namespace = namespace_of("/proc/self/ns/time");

@@ -62,8 +62,8 @@ struct block {
     _Atomic uint32_t used; /* bytes of `events` that are complete */
     uint32_t process;      /* 0 if the thread lives in another PID namespace */
     uint32_t thread;       /* then this is only a unique number */
-    uint32_t reserved;
-    uint64_t sequence; /* orders the blocks of a thread */
+    uint32_t of_guest;     /* see guest.h; the collector clears it, as old programs do not */
+    uint64_t sequence;     /* orders the blocks of a thread */
     char events[BLOCK_SIZE - 24];
 };
 
@@ -78,7 +78,9 @@ struct pool {
     _Atomic uint32_t bell;     /* a futex that the collector sleeps on */
     _Atomic uint32_t ended;    /* a program that records by itself is not doing so */
     _Atomic uint32_t tasks;    /* numbered so far */
-    char padding[BLOCK_SIZE - POOL_BLOCKS_MAX - 56];
+    uint32_t guest_version;    /* 0 from a command that knows no guest */
+    _Atomic uint32_t guests_heard;
+    char padding[BLOCK_SIZE - POOL_BLOCKS_MAX - 64];
     _Atomic uint8_t states[POOL_BLOCKS_MAX];
     struct block blocks[];
 };

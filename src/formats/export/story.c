@@ -69,6 +69,15 @@ static void on_mark(void *context, const struct event *event)
                             .text = story->mark});
 }
 
+static void take_event(struct story *story)
+{
+    enum chunk_status status =
+        recorded_events.next(story->events, &story->event, story->job->error);
+    story->job->failed |= status == CHUNK_FAILED;
+    if (status != CHUNK_FOUND)
+        story->event = NULL;
+}
+
 bool story_open(struct story *story, struct export_job *job, const struct export_host *host)
 {
     *story = (struct story){
@@ -76,7 +85,10 @@ bool story_open(struct story *story, struct export_job *job, const struct export
         .host = host,
         .tree = {.on_entry = on_entry, .on_visit = on_visit, .on_mark = on_mark, .context = story},
     };
-    job->failed |= !feed_open(&story->feed, &host->host, job->error);
+    story->events = recorded_events.open(NULL, &host->host, job->error);
+    job->failed |= !story->events;
+    if (story->events)
+        take_event(story);
     return !job->failed;
 }
 
@@ -90,7 +102,8 @@ void story_close(struct story *story)
     free(story->mark);
     free(story->acts.data);
     tree_free(&story->tree);
-    feed_close(&story->feed);
+    if (story->events)
+        recorded_events.close(story->events);
 }
 
 static void begin_run(struct story *story, const struct span *run)
@@ -120,16 +133,14 @@ static void advance(struct story *story)
         begin_run(story, run);
         return;
     }
-    const struct event *event;
-    enum chunk_status status = feed_peek(&story->feed, &event, story->job->error);
-    story->job->failed |= status == CHUNK_FAILED;
-    if (status != CHUNK_FOUND || event->time_ns > run->end_ns || run->number == 0) {
+    const struct event *event = story->event;
+    if (!event || event->time_ns > run->end_ns || run->number == 0) {
         end_run(story, run);
         return;
     }
     if (event->time_ns >= run->start_ns)
         tree_add_event(&story->tree, event);
-    feed_pop(&story->feed);
+    take_event(story);
 }
 
 const struct act *story_next(struct story *story)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "formats/export/export.h"
-#include "recording/feed.h"
+#include "recording/events.h"
+#include "recording/supply.h"
 
 enum act_kind {
     ACT_ENTRY,
@@ -31,7 +32,8 @@ struct story_region {
 struct story {
     struct export_job *job;
     const struct export_host *host;
-    struct feed feed;
+    void *events;              /* the opened supply */
+    const struct event *event; /* the next, or NULL after the last */
     struct tree tree;
     size_t run; /* in the host's list */
     bool in_run;

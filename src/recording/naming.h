@@ -1,0 +1,39 @@
+/* Names for people, from the addresses of parallel regions and the symbols of kernels. */
+#pragma once
+
+#include "recording/injected.h"
+#include "region/pool.h"
+
+/* A call in a program's source. What is unknown is empty, or 0. */
+struct source_line {
+    char function[512];
+    char file[256];
+    int line;
+};
+
+/* What the module `lines`, which needs libdw, exports. */
+struct line_finder {
+    void *(*open)(const char *path); /* NULL on failure */
+    void (*find)(void *opened, uint64_t address, struct source_line *found);
+    void (*close)(void *opened);
+};
+
+/* Zero it, and set `notes`. */
+struct naming {
+    struct notes *notes;
+    const struct line_finder *finder;
+    bool sought_finder;
+    void *opened;
+    char opened_path[EVENT_TEXT_MAX + 1];
+    char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
+    bool sought_demangler;
+};
+
+/* What can be said of a guest's text at no cost: that text itself, or `name`. */
+const char *naming_first(enum name_kind kind, const char *text, char name[EVENT_TEXT_MAX + 1]);
+
+/* Returns false if it has nothing better. */
+bool naming_improve(struct naming *naming, enum name_kind kind, const char *text,
+                    char name[EVENT_TEXT_MAX + 1]);
+
+void naming_finish(struct naming *naming);
