@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/library.h"
+#include "base/text.h"
 
 static const struct symbol symbols[] = {
     {"cuInit", offsetof(struct cuda, init), true},
@@ -26,6 +27,15 @@ static const struct symbol symbols[] = {
     {"cuLaunchKernel", offsetof(struct cuda, launch), true},
     {"cuCtxSynchronize", offsetof(struct cuda, wait), true},
 };
+
+void cuda_uuid_text(const struct cuda_uuid *uuid, char text[CUDA_UUID_TEXT_SIZE])
+{
+    text_set(text, CUDA_UUID_TEXT_SIZE, "GPU");
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        text_append(text, CUDA_UUID_TEXT_SIZE, "%s%02x", starts_group ? "-" : "", uuid->bytes[i]);
+    }
+}
 
 bool cuda_load(struct cuda *cuda, struct error *error)
 {

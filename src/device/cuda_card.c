@@ -7,15 +7,6 @@
 #include "sensor/gpu_position.h"
 #include "sensor/nvml_card.h"
 
-static void write_uuid(const struct cuda_uuid *uuid, char *text, size_t size)
-{
-    text_set(text, size, "GPU");
-    for (int i = 0; i < 16; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        text_append(text, size, "%s%02x", starts_group ? "-" : "", uuid->bytes[i]);
-    }
-}
-
 /* CUDA's own order is by speed, and among the job's cards only, so it says nothing. */
 static bool identify(struct cuda_card *card, int ordinal, struct error *error)
 {
@@ -26,7 +17,7 @@ static bool identify(struct cuda_card *card, int ordinal, struct error *error)
         !cuda_check(cuda, cuda->name(card->model, sizeof card->model, card->device),
                     "read a card's name", error))
         return false;
-    write_uuid(&uuid, card->uuid, sizeof card->uuid);
+    cuda_uuid_text(&uuid, card->uuid);
     char address[32];
     if (cuda->pci_address(address, sizeof address, card->device) != CUDA_STATUS_OK)
         address[0] = '\0';

@@ -19,13 +19,21 @@ function(add_standin directory name source)
   file(CONFIGURE OUTPUT ${target}.map CONTENT "{ local: ${hidden}; };\n")
   target_link_options(${target} PRIVATE -fno-sanitize=all
                       LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
-  target_link_libraries(${target} PRIVATE m)
+  target_link_libraries(${target} PRIVATE m ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY ${directory}
                         LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
 endfunction()
 
 add_standin(current cuda cuda.c script_*)
+# cupti.h needs headers that only the compiler's package has.
+find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${header_directories} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+find_path(CRT_INCLUDE_DIR crt/host_defines.h HINTS ${header_directories} NO_DEFAULT_PATH NO_CACHE
+          REQUIRED)
+add_standin(current cupti cupti.c script_*)
+set_target_properties(standin_current_cupti PROPERTIES SOVERSION 13)
+target_include_directories(standin_current_cupti SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${CRT_INCLUDE_DIR})
+target_link_libraries(standin_current_cupti PRIVATE standin_current_cuda Threads::Threads)
 add_standin(current nvidia-ml nvml.c script_*)
 add_standin(broken nvidia-ml nvml.c script_* nvmlDeviceGetCount_v2)
 add_standin(r525 nvidia-ml nvml.c script_* *EventReasons)
@@ -47,3 +55,6 @@ endforeach()
 file(GLOB device_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/device/*.c)
 add_executable(gpu-load ${PROJECT_SOURCE_DIR}/scripts/gpu/load.c ${device_sources})
 target_link_libraries(gpu-load PRIVATE joules_core)
+add_executable(gpu-kernels ${PROJECT_SOURCE_DIR}/scripts/gpu/kernels.c
+               ${PROJECT_SOURCE_DIR}/src/device/cuda_card.c)
+target_link_libraries(gpu-kernels PRIVATE joules_core joules_api)

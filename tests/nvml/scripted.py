@@ -1,9 +1,15 @@
 """Writes the script that the stand-in for NVIDIA's driver acts out.
 
 A call's key holds the status that it returns, or "hang":
-  of the driver  init, count; and cuda_init and cuda_synchronize, which give CUDA's status
+  of the driver  init, count; and cuda_init and cuda_synchronize, which give CUDA's status;
+                 cupti_enable gives CUPTI's
   of a card      open, energy, usage, fields, and the single fields instant and average;
                  clock, temperature, rates and reasons
+
+The driver's other keys:
+  cuda_version, cupti_version   as their libraries number them
+  cupti_holds           CUPTI hands over a buffer only when it is full, or is forced to
+  cupti_clock_step      seconds by which its clock has been set
 
 A card's other keys:
   name, architecture, domain, bus     its identity
@@ -17,6 +23,7 @@ A card's other keys:
   counter_gain          the counter counts this multiple of the truth
   frozen_mj             the counter always gives this
   load_watts            what a CUDA kernel adds; CUDA has the cards from the driver's cuda_card on
+  NAME_watts            what the kernel NAME adds instead, while it runs; CUPTI tells of only these
   rests                 that ends with each kernel, and not only with the use of the context
   sm_mhz, memory_mhz, celsius, busy_percent, memory_percent
                         its levels; one that is not given is not supported

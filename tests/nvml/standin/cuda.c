@@ -3,17 +3,21 @@
  * knows NVIDIA's header, and of joules only that a kernel's second parameter counts its rounds.
  */
 #include <cuda.h>
+#include <dlfcn.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "script.h"
+#include "tracing.h"
 
 /* The header's name leads to the later call, which gives a MIG slice's UUID. */
 #undef cuDeviceGetUuid
 
 #define CARDS_MAX 16
+#define DEFAULT_STREAM 7
 #define LAUNCH_SECONDS 1e-4
 #define ROUND_SECONDS 3e-8
 
@@ -25,6 +29,9 @@ static struct CUctx_st contexts[CARDS_MAX];
 static CUcontext current;
 static double added_watts;
 static double kernel_seconds;
+static double busy_until;
+
+standin_tracer *standin_kernel_tracer;
 
 /* CUDA's devices are the cards from cuda_card on. Here, a device is its card's index. */
 static int first_card(void)
@@ -44,8 +51,25 @@ static void go_idle(void)
     added_watts = 0;
 }
 
+/* As the README of NVIDIA's cupti_trace_injection sample describes it. */
+static void inject(void)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    int (*initialize)(void) = library ? dlsym(library, "InitializeInjection") : NULL;
+    if (initialize && initialize() != 1)
+        abort();
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = (int)script_number(DRIVER, "cuda_version", CUDA_VERSION);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuInit(unsigned flags)
 {
+    inject();
     return flags ? CUDA_ERROR_INVALID_VALUE
                  : (CUresult)script_number(DRIVER, "cuda_init", CUDA_SUCCESS);
 }
@@ -159,6 +183,26 @@ CUresult cuMemFree(CUdeviceptr address)
     return address && current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+/* A kernel with a power of its own draws it for exactly the time that CUPTI then tells of. */
+static bool run_timed(CUfunction function)
+{
+    const char *name = (const char *)function;
+    int length = (int)strcspn(name, "(");
+    char key[VALUE_SIZE];
+    snprintf(key, sizeof key, "%.*s_watts", length, name);
+    double watts = script_number(current_card(), key, 0);
+    if (watts == 0)
+        return false;
+    double start = script_now();
+    busy_until = start + kernel_seconds;
+    script_pulse(current_card(), start, busy_until, watts);
+    key[length] = '\0';
+    if (standin_kernel_tracer)
+        standin_kernel_tracer(key, current_card() - first_card(), DEFAULT_STREAM, start,
+                              busy_until);
+    return true;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **parameters, void **extra)
@@ -168,7 +212,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         shared_bytes || stream || extra)
         return CUDA_ERROR_INVALID_VALUE;
     kernel_seconds = LAUNCH_SECONDS + ROUND_SECONDS * *(unsigned *)parameters[1];
-    if (added_watts == 0) {
+    if (!run_timed(function) && added_watts == 0) {
         added_watts = script_number(current_card(), "load_watts", 0);
         if (added_watts > 0)
             script_step(current_card(), added_watts);
@@ -180,6 +224,8 @@ CUresult cuCtxSynchronize(void)
 {
     CUresult status = (CUresult)script_number(DRIVER, "cuda_synchronize", CUDA_SUCCESS);
     bool rests = script_number(current_card(), "rests", 0) > 0;
+    if (busy_until > 0)
+        kernel_seconds = fmax(busy_until - script_now(), 0);
     time_t seconds = (time_t)kernel_seconds;
     nanosleep(&(struct timespec){seconds, (long)((kernel_seconds - (double)seconds) * 1e9)}, NULL);
     if (rests)

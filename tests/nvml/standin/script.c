@@ -80,6 +80,13 @@ void script_step(int card, double watts)
     fclose(file);
 }
 
+void script_pulse(int card, double start, double end, double watts)
+{
+    FILE *file = open_script("", "ae");
+    fprintf(file, "%d step %f %f\n%d step %f %f\n", card, start, watts, card, end, -watts);
+    fclose(file);
+}
+
 void script_log(int owner, const char *call)
 {
     FILE *file = open_script(".log", "ae");

@@ -1,0 +1,45 @@
+/* src/abi/nvtx.h against NVIDIA's header. */
+#include <nvtx3/nvToolsExt.h>
+
+#include "../loads/abi.h"
+#include "abi/nvtx.h"
+
+SAME_VALUE(NVTX_TABLE_CALLBACKS, NVTX_ETID_CALLBACKS);
+SAME_VALUE(NVTX_UNTRACKED, NVTX_NO_PUSH_POP_TRACKING);
+SAME_VALUE(NVTX_MODULE_CORE, NVTX_CB_MODULE_CORE);
+SAME_VALUE(NVTX_MODULE_DOMAINS, NVTX_CB_MODULE_CORE2);
+
+SAME_VALUE(NVTX_MARK, NVTX_CBID_CORE_MarkEx);
+SAME_VALUE(NVTX_MARK_TEXT, NVTX_CBID_CORE_MarkA);
+SAME_VALUE(NVTX_MARK_WIDE, NVTX_CBID_CORE_MarkW);
+SAME_VALUE(NVTX_START, NVTX_CBID_CORE_RangeStartEx);
+SAME_VALUE(NVTX_START_TEXT, NVTX_CBID_CORE_RangeStartA);
+SAME_VALUE(NVTX_START_WIDE, NVTX_CBID_CORE_RangeStartW);
+SAME_VALUE(NVTX_END, NVTX_CBID_CORE_RangeEnd);
+SAME_VALUE(NVTX_PUSH, NVTX_CBID_CORE_RangePushEx);
+SAME_VALUE(NVTX_PUSH_TEXT, NVTX_CBID_CORE_RangePushA);
+SAME_VALUE(NVTX_PUSH_WIDE, NVTX_CBID_CORE_RangePushW);
+SAME_VALUE(NVTX_POP, NVTX_CBID_CORE_RangePop);
+
+SAME_VALUE(NVTX_DOMAIN_MARK, NVTX_CBID_CORE2_DomainMarkEx);
+SAME_VALUE(NVTX_DOMAIN_START, NVTX_CBID_CORE2_DomainRangeStartEx);
+SAME_VALUE(NVTX_DOMAIN_END, NVTX_CBID_CORE2_DomainRangeEnd);
+SAME_VALUE(NVTX_DOMAIN_PUSH, NVTX_CBID_CORE2_DomainRangePushEx);
+SAME_VALUE(NVTX_DOMAIN_POP, NVTX_CBID_CORE2_DomainRangePop);
+SAME_VALUE(NVTX_REGISTER_TEXT, NVTX_CBID_CORE2_DomainRegisterStringA);
+SAME_VALUE(NVTX_REGISTER_WIDE, NVTX_CBID_CORE2_DomainRegisterStringW);
+SAME_VALUE(NVTX_CREATE_TEXT, NVTX_CBID_CORE2_DomainCreateA);
+SAME_VALUE(NVTX_CREATE_WIDE, NVTX_CBID_CORE2_DomainCreateW);
+
+SAME_VALUE(NVTX_IS_TEXT, NVTX_MESSAGE_TYPE_ASCII);
+SAME_VALUE(NVTX_IS_WIDE, NVTX_MESSAGE_TYPE_UNICODE);
+SAME_VALUE(NVTX_IS_REGISTERED, NVTX_MESSAGE_TYPE_REGISTERED);
+
+SAME_VALUE(sizeof(struct nvtx_attributes), NVTX_EVENT_ATTRIB_STRUCT_SIZE);
+SAME_VALUE(offsetof(struct nvtx_attributes, size), offsetof(nvtxEventAttributes_t, size));
+SAME_VALUE(offsetof(struct nvtx_attributes, message_type),
+           offsetof(nvtxEventAttributes_t, messageType));
+SAME_VALUE(offsetof(struct nvtx_attributes, message), offsetof(nvtxEventAttributes_t, message));
+SAME_VALUE(sizeof(struct nvtx_callbacks), sizeof(NvtxExportTableCallbacks));
+SAME_VALUE(offsetof(struct nvtx_callbacks, table_of),
+           offsetof(NvtxExportTableCallbacks, GetModuleFunctionTable));
