@@ -35,6 +35,14 @@ PERIOD_SECONDS = (0.005, 0.12)
 # nvml.h: the average field is over one second.
 AVERAGE_WINDOW_SECONDS = (0.8, 1.2)
 
+KERNELS = ["hot", "cool"]
+# In measurements, and at most in seconds. The turns may be taken twice.
+ALONE_MEASUREMENTS, LONGEST_ALONE_SECONDS = 0.5, 10
+TURNS_MEASUREMENTS, LONGEST_TURNS_SECONDS = 3, 60
+PROBE_SECONDS = 0.05
+# A card is warmer or cooler, and may have other clocks, under one kernel than under the mix.
+KERNEL_TOLERANCE = 0.1
+
 
 @dataclass
 class Row:
@@ -213,10 +221,75 @@ def assess(rig: Rig, card: Card) -> Iterator[Row]:
             yield within(f"{name} window", window, AVERAGE_WINDOW_SECONDS, "nvml.h")
 
 
+def kernel_watts(card: Card, summary: Json, name: str) -> tuple[float | None, str]:
+    """The card's power in a kernel's region, and its method. The total may hold other cards."""
+    own = [channel["name"] for channel in channels_of(card, summary) if channel["in_total"]]
+    for region in summary["regions"]:
+        if region["name"] == name:
+            joules = [share["joules"] for share in region["channels"] if share["name"] in own]
+            known = joules and None not in joules and region["seconds"] > 0
+            return sum(joules) / region["seconds"] if known else None, region["method"]
+    return None, "absent"
+
+
+def compare_kernel(card: Card, summary: Json, name: str, alone_watts: float) -> Row:
+    check = f"{name} kernel, in turns"
+    watts, method = kernel_watts(card, summary, name)
+    reference = f"{alone_watts:.1f} W alone"
+    if watts is None:
+        return Row(check, "FAIL", method, reference, notes=summary["notes"])
+    difference = watts / alone_watts - 1
+    return Row(
+        check,
+        verdict(method == "regressed" and abs(difference) <= KERNEL_TOLERANCE),
+        f"{watts:.1f} W {method}",
+        reference,
+        f"{difference:+.1%} (limit {KERNEL_TOLERANCE:.0%})",
+    )
+
+
+def trace_row(card: Card, summary: Json) -> Row:
+    """Whether CUPTI gave both kernels, under the card's name and with nothing missing."""
+    check = "kernels by name"
+    notes = [note for note in summary["notes"] if "CUDA" in note]
+    if any("no libcupti.so" in note for note in notes):
+        return Row(check, "n/a", "marked instead", notes=notes)
+    device = channel_with(summary, card.uuid)["name"]
+    found = sorted("/".join(region["path"]) for region in summary["regions"])
+    wanted = sorted([device, *(f"{device}/{name}" for name in KERNELS)])
+    passed = found == wanted and not notes
+    return Row(check, verdict(passed), ", ".join(found) or "none", ", ".join(wanted), notes=notes)
+
+
+def kernels(rig: Rig, card: Card) -> Iterator[Row]:
+    """Two kernels that take turns faster than the sensor updates get the power they have alone."""
+    alone = {}
+    seconds = min(ALONE_MEASUREMENTS * rig.seconds, LONGEST_ALONE_SECONDS)
+    for name in KERNELS:
+        watts, method = kernel_watts(card, rig.run_kernels(name, seconds), name)
+        if not watts:
+            raise CheckError(f"the kernel {name} has no power even alone: its region is {method}")
+        alone[name] = watts
+    # Otherwise the mean, which is what goes wrong, would pass for each.
+    differ = alone["hot"] >= LEAST_RISE * alone["cool"]
+    hot, cool = (f"{alone[name]:.1f} W {name}" for name in KERNELS)
+    yield Row("kernels differ", verdict(differ), hot, cool)
+    seconds = min(TURNS_MEASUREMENTS * rig.seconds, LONGEST_TURNS_SECONDS)
+    traced = trace_row(card, summary := rig.run_kernels("both", PROBE_SECONDS))
+    if traced.verdict == "ok":
+        traced = trace_row(card, summary := rig.run_kernels("both", seconds))
+    yield traced
+    if traced.verdict != "ok":
+        summary = rig.run_kernels("marked", seconds)
+    for name in KERNELS:
+        yield compare_kernel(card, summary, name, alone[name])
+
+
 CHECKS: dict[str, Callable[[Rig, Card], Iterator[Row]]] = {
     "identity": identity,
     "power": power,
     "polling": polling,
     "levels": levels,
     "assess": assess,
+    "kernels": kernels,
 }

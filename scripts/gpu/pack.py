@@ -12,6 +12,8 @@ SCRIPTS = Path(__file__).resolve().parent.parent
 PROGRAMS = {
     "joules": "bin",
     "tests/nvml/gpu-load": "bin",
+    "tests/nvml/gpu-kernels": "bin",
+    "joules-modules/inject.so": "bin/joules-modules",
     "joules-modules/assess.so": "bin/joules-modules",
 }
 # NVIDIA's libraries are built for the other machine's own C and C++ libraries.

@@ -30,6 +30,14 @@ class Card:
     driver: str
 
 
+def parse_summary(errors: str) -> Json:
+    try:
+        summary: Json = json.loads(errors)
+    except json.JSONDecodeError as error:
+        raise CheckError(f"joules run wrote more than its summary: {errors[:300]}") from error
+    return summary
+
+
 class Rig:
     def __init__(self, kit: Path, seconds: float) -> None:
         self.kit = kit
@@ -131,9 +139,15 @@ class Rig:
                 samples.append(sampling())
                 time.sleep(SAMPLE_PAUSE_SECONDS)
             errors = self.finish(process, "joules run")[1]
-        try:
-            summary: Json = json.loads(errors)
-        except json.JSONDecodeError as error:
-            raise CheckError(f"joules run wrote more than its summary: {errors[:300]}") from error
+        summary = parse_summary(errors)
         self.raw[name] = {"options": options, "summary": summary, "nvidia_smi": samples}
         return summary, samples
+
+    def run_kernels(self, mode: str, seconds: float) -> Json:
+        """The summary of gpu-kernels. Only the mode "both" has CUPTI trace them."""
+        options = ["-s", "nvml", "--inject", "cuda" if mode == "both" else "none"]
+        command = ["run", "--json", *options, "--", str(self.kit / "bin/gpu-kernels"), mode]
+        with self.start(self.kit / "bin/joules", *command, f"{seconds:g}") as process:
+            summary = parse_summary(self.finish(process, "gpu-kernels")[1])
+        self.raw[f"kernels, {mode}"] = {"options": options, "summary": summary}
+        return summary

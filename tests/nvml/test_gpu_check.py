@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -67,6 +69,38 @@ def test_it_fails_if_the_assessment_sees_no_load(gpu_check, nvml):
     text, verdicts = gpu_check("--only", "assess", "--seconds", "0.1", status=1)
     assert verdicts == {"assess": "FAIL"}
     assert "joules assess failed with status 1" in text
+
+
+KERNEL_ROWS = ["kernels differ", "kernels by name", "hot kernel, in turns", "cool kernel, in turns"]
+
+
+def test_two_short_kernels_get_the_power_that_each_has_alone(gpu_check, nvml, joules):
+    nvml.card(50)
+    card = nvml.card(60, hot_watts=240, cool_watts=40)
+    nvml.set(cuda_card=card.index, cuda_image="kernels.ptx")
+    text, verdicts = gpu_check("--only", "kernels", "--seconds", "2")
+    assert verdicts == dict.fromkeys(KERNEL_ROWS, "ok")
+    regressed = [float(watts) for watts in re.findall(r"([\d.]+) W regressed", text)]
+    assert regressed == pytest.approx([300, 100], rel=0.05)
+    ptxas = distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc/bin/ptxas")
+    for architecture in "sm_50", "sm_90", "sm_120":
+        joules.execute(ptxas, "--gpu-name", architecture, "--warning-as-error", "kernels.ptx")
+
+
+def test_without_cupti_the_kernels_are_marked(gpu_check, nvml):
+    nvml.card(60, hot_watts=240, cool_watts=40)
+    nvml.set(cuda_version=10000)
+    text, verdicts = gpu_check("--only", "kernels", "--seconds", "2")
+    assert verdicts == dict.fromkeys(KERNEL_ROWS, "ok") | {"kernels by name": "n/a"}
+    assert "no libcupti.so" in text
+
+
+def test_it_fails_if_cupti_is_refused_or_the_kernels_cannot_be_told_apart(gpu_check, nvml):
+    nvml.card(60, load_watts=100)
+    nvml.set(cupti_enable=35)
+    text, verdicts = gpu_check("--only", "kernels", "--seconds", "0.6", status=1)
+    assert verdicts["kernels differ"] == verdicts["kernels by name"] == "FAIL"
+    assert "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES" in text
 
 
 def test_the_kit_holds_what_the_other_machine_may_lack(gpu_check, tmp_path):

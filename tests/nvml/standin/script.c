@@ -57,19 +57,24 @@ double script_number(int owner, const char *key, double fallback)
     return script_text(owner, key, value) ? strtod(value, NULL) : fallback;
 }
 
-struct draw script_draw(int card, double seconds)
+static void add_steps(struct draw *draw, FILE *file, int card, double seconds)
 {
-    double watts = script_number(card, "watts", 0);
-    struct draw draw = {watts, watts * (seconds - script_number(DRIVER, "start", 0))};
-    FILE *file = open_script("", "re");
     for (char value[VALUE_SIZE]; next_value(file, card, "step", value);) {
         char *rest;
         double since = seconds - strtod(value, &rest);
         double more_watts = since >= 0 ? strtod(rest, NULL) : 0;
-        draw.watts += more_watts;
-        draw.joules += more_watts * since;
+        draw->watts += more_watts;
+        draw->joules += more_watts * since;
     }
     fclose(file);
+}
+
+struct draw script_draw(int card, double seconds)
+{
+    double watts = script_number(card, "watts", 0);
+    struct draw draw = {watts, watts * (seconds - script_number(DRIVER, "start", 0))};
+    add_steps(&draw, open_script("", "re"), card, seconds);
+    add_steps(&draw, open_script(".pulses", "re"), card, seconds);
     return draw;
 }
 
@@ -80,9 +85,10 @@ void script_step(int card, double watts)
     fclose(file);
 }
 
+/* Thousands of these in the script itself would slow every call. */
 void script_pulse(int card, double start, double end, double watts)
 {
-    FILE *file = open_script("", "ae");
+    FILE *file = open_script(".pulses", "ae");
     fprintf(file, "%d step %f %f\n%d step %f %f\n", card, start, watts, card, end, -watts);
     fclose(file);
 }
