@@ -7,3 +7,6 @@ target_link_libraries(long_recording PRIVATE joules_core)
 
 add_executable(cpu_bound cpu_bound.c)
 target_include_directories(cpu_bound PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+add_executable(many_regions many_regions.c)
+target_link_libraries(many_regions PRIVATE joules_core)

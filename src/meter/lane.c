@@ -11,6 +11,7 @@
 #define SAMPLES_MAX 65536
 /* A shorter read adds nothing worth keeping to the uncertainty of a reading's time. */
 #define NOTABLE_READ_NS (100 * MICROSECOND_NS)
+#define SLIDE_POLLS 137
 #define LEAST_SUSPEND_NS (100 * MILLISECOND_NS)
 #define STOP_PATIENCE_NS (100 * MILLISECOND_NS)
 
@@ -68,9 +69,11 @@ struct lane *lane_create(const struct sensor *sensors, size_t count)
 void lane_set_interval(struct lane *lane, int64_t interval_ns)
 {
     int64_t shortest_ns = 0;
+    bool coarse = false;
     for (size_t i = 0; i < lane->count; i++) {
         const struct channel *channel = lane->tracks[i].channel;
         shortest_ns = greater_ns(shortest_ns, channel->min_interval_ns);
+        coarse |= channel->period_ns >= COARSE_PERIOD_NS || channel->period_ns == 0;
         /* However long the interval, a counter must be read several times between wraps. */
         double wrap_seconds =
             (double)channel->count_range * channel->count_joules / channel->max_watts;
@@ -80,6 +83,8 @@ void lane_set_interval(struct lane *lane, int64_t interval_ns)
     }
     monitor_enter(&lane->monitor);
     lane->interval_ns = greater_ns(interval_ns, shortest_ns);
+    /* Polls that slide past a sensor's updates date them far better than polls in step with them. */
+    lane->slide_ns = coarse ? lane->interval_ns / SLIDE_POLLS : 0;
     monitor_notify(&lane->monitor);
     monitor_leave(&lane->monitor);
 }
@@ -186,7 +191,7 @@ static void *run(void *argument)
     monitor_enter(&lane->monitor);
     int64_t last_due_ns = clock_now_ns();
     while (!lane->stopping) {
-        int64_t due_ns = last_due_ns + lane->interval_ns;
+        int64_t due_ns = last_due_ns + lane->interval_ns + lane->slide_ns;
         bool wanted = lane->asked_ns < lane->wanted_ns;
         if (!wanted && monitor_wait(&lane->monitor, due_ns))
             continue;
