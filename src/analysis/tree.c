@@ -97,7 +97,12 @@ static struct region *child_of(struct tree *tree, const struct stack *stack,
     struct region **child = stack->guess;
     if (*child && strcmp((*child)->name, name) == 0)
         return *child;
-    struct region *found = tree_find(tree, stack->top, name);
+    /* A recording's names stay where they are, so the address nearly always leads to the region. */
+    uint64_t hash = ((uintptr_t)name ^ (uintptr_t)stack->top << 7) * 0x9e3779b97f4a7c15U;
+    struct region **recent = &tree->recent_regions[(hash >> 32) % RECENT_REGIONS];
+    if (!*recent || (*recent)->parent != stack->top || strcmp((*recent)->name, name) != 0)
+        *recent = tree_find(tree, stack->top, name);
+    struct region *found = *recent;
     size_t most = event->injected ? INJECTED_REGIONS_MAX : REGIONS_MAX;
     bool has_room = stack->top->depth < DEPTH_MAX && tree->region_count < most;
     if (found)

@@ -10,6 +10,7 @@
 #define UNITS_MAX 16
 #define MARKS_MAX 1000
 #define RECENT_STACKS 256
+#define RECENT_REGIONS 1024
 /* The time of entry of a task that only runs inside a region. */
 #define INHERITED (-1)
 
@@ -74,6 +75,7 @@ struct tree {
     void *region_index;
     void *thread_index;
     struct stack *recent_stacks[RECENT_STACKS];
+    struct region *recent_regions[RECENT_REGIONS];
     size_t run;
     int64_t run_start_ns;
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "report/tour.h"
@@ -188,6 +189,22 @@ static bool has_rows(const struct regressor *regressor, size_t channel)
            regressor->streams[channel].rows.count >= REGRESSION_ROWS_MIN;
 }
 
+/* Of an earlier channel that one back end reads in the same way. */
+static const struct finding *find_like(const struct regressor *regressor, size_t number)
+{
+    const struct channel *channels = regressor->host->inventory.channels;
+    const struct observations *rows = &regressor->streams[number].rows;
+    for (size_t i = 0; i < number; i++) {
+        const struct observations *other = regressor->regressions[i].rows;
+        if (other && strcmp(channels[i].sensor, channels[number].sensor) == 0 &&
+            strcmp(channels[i].model, channels[number].model) == 0 &&
+            !regressor->summary->imported && other->counter == rows->counter &&
+            fabs(other->step - rows->step) < rows->step / 100)
+            return &regressor->regressions[i].finding;
+    }
+    return NULL;
+}
+
 bool regressor_run(struct regressor *regressor, struct error *error)
 {
     const struct inventory *inventory = &regressor->host->inventory;
@@ -221,7 +238,7 @@ bool regressor_run(struct regressor *regressor, struct error *error)
             regressor->regressions[i] = (struct regression){
                 design, rows,
                 premise_of(&inventory->channels[i], rows, regressor->inquiry->max_lag_ns),
-                WORK / (double)used};
+                WORK / (double)used, find_like(regressor, i)};
     }
     if (!design->crowded && !take_events(regressor, error))
         return false;

@@ -106,7 +106,7 @@ static inline void seek(const struct occupancy *occupancy, struct bookmark *mark
     if (low > 0 && occupancy->knots[low - 1].time > time)
         low = 0;
     for (size_t stride = 1; high < occupancy->settled && occupancy->knots[high].time <= time;
-         stride *= 4) {
+         stride *= 2) {
         low = high + 1;
         high = high + stride < occupancy->settled ? high + stride : occupancy->settled;
     }
@@ -132,6 +132,16 @@ static inline struct amount sum_at(const struct occupancy *occupancy, struct boo
     seek(occupancy, mark, time);
     const struct knot *knot = &occupancy->knots[mark->next ? mark->next - 1 : 0];
     return plus(knot->sum, rate_before(occupancy, mark->next), time - knot->time);
+}
+
+bool occupancy_is_empty(const struct occupancy *occupancy, struct bookmark *mark, double from,
+                        double to)
+{
+    seek(occupancy, mark, from);
+    if (mark->next == occupancy->settled)
+        return occupancy->rate.seconds == 0;
+    const struct knot *next = &occupancy->knots[mark->next];
+    return next->time >= to && (mark->next == 0 || next[-1].sum.seconds == next->sum.seconds);
 }
 
 struct amount occupancy_mean(const struct occupancy *occupancy, struct bookmark *mark, double time,

@@ -48,6 +48,18 @@ struct bookmark {
     struct amount filtered_rate;
 };
 
+/* Hundreds are read by turns, which is more than a processor foresees. */
+static inline void occupancy_prefetch(const struct occupancy *occupancy,
+                                      const struct bookmark *mark)
+{
+    for (size_t i = mark->next; i < mark->next + 12 && i < occupancy->settled; i += 3)
+        __builtin_prefetch(&occupancy->knots[i]);
+}
+
+/* Whether no thread was in it between two times. The mark is left at the first. */
+bool occupancy_is_empty(const struct occupancy *occupancy, struct bookmark *mark, double from,
+                        double to);
+
 /* The mean over a time around this one, which may have no width. */
 struct amount occupancy_mean(const struct occupancy *occupancy, struct bookmark *mark, double time,
                              double width);

@@ -68,7 +68,7 @@ static bool start(struct regression *regression, double settled_time)
     bool with_calls = !design->sampled_ns && all >= ROWS_FOR_TERM * design_terms(design);
     struct sums *sums = &regression->sums;
     if (!search_aperture(&regression->finding, design, *selection, &regression->premise,
-                         regression->work) ||
+                         regression->like, regression->work) ||
         !sums_open(sums, design, with_calls, GROUPS) ||
         !solution_open(&regression->solution, sums) || !solution_open(&regression->other, sums))
         return false;
@@ -114,6 +114,8 @@ void regression_finish(struct regression *regression)
         regression->finding.follows ? solution_most_correction(&regression->solution) : 0;
     solution_find(&regression->solution, CALL_PROVEN, correction);
     solution_find(&regression->other, CALL_POSSIBLE, 0);
+    solution_score(&regression->solution);
+    solution_score(&regression->other);
 }
 
 void regression_free(struct regression *regression)
@@ -159,7 +161,7 @@ static void allow_for_model(struct regression *regression, const double *weights
     margin = sqrt(squares);
     if (regression->solution.correction > 0)
         margin += CORRECTION_DOUBT * fabs(result->joules - other_joules);
-    else if (regression->other.calls > regression->solution.calls)
+    else if (fabs(other_joules - result->joules) > margin / 4)
         reach_to(result, other_joules, solution_precision(&regression->other, weights).margin);
     reach_to(result, result->joules, margin);
     if (result->other_lag_joules > 2 * margin)

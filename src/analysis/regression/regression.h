@@ -24,6 +24,7 @@ struct regression {
     const struct observations *rows;
     struct premise premise;
     double work; /* about how many nanoseconds the search may take, and the fit again */
+    const struct finding *like; /* of a like sensor that goes first, or NULL */
 
     bool started;
     struct finding finding;

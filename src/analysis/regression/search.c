@@ -11,7 +11,7 @@
 #define VALLEYS 8
 /* With more columns, the terms of calls would make the search slow, and are left to the fit. */
 #define COLUMNS_WITH_CALLS 16
-#define LEAST_ROWS 1000
+#define LEAST_ROWS 800
 #define MOST_ROWS 8000
 #define TRIALS_WANTED 2000
 /* The best of thousands of trials lowers the squares by up to this many variances by chance. */
@@ -28,6 +28,11 @@ struct valleys {
     struct trial items[VALLEYS];
     size_t count;
 };
+
+static bool is_pressed(const struct bench *bench)
+{
+    return bench->allowance < TRIALS_WANTED / 4.0;
+}
 
 static bool tell_alike(const struct bench *bench, const struct trial *a, const struct trial *b)
 {
@@ -125,7 +130,7 @@ static struct trial find_valleys(struct bench *bench, struct valleys *valleys,
     struct trial best = valleys->items[0];
     for (size_t i = 0; i < valleys->count; i++) {
         /* So far behind, it would not catch up. */
-        if (valleys->items[i].cost > 2 * best.cost && bench->allowance < TRIALS_WANTED / 4.0)
+        if (valleys->items[i].cost > 2 * best.cost && is_pressed(bench))
             continue;
         descend(bench, &valleys->items[i], step / 2);
         if (valleys->items[i].cost < best.cost)
@@ -147,8 +152,7 @@ static struct trial find_best(struct bench *bench, struct valleys *valleys, stru
 {
     const struct premise *premise = bench->premise;
     struct trial best = find_valleys(bench, valleys, start);
-    bool may_skip = premise->window_likely && bench->allowance < TRIALS_WANTED / 4.0 &&
-                    is_followed(bench, &best);
+    bool may_skip = premise->window_likely && is_pressed(bench) && is_followed(bench, &best);
     if (premise->least_window < premise->most_window && !may_skip) {
         struct trial other = best_window(bench, start);
         if (other.cost < INFINITY && (other.cost < best.cost || !premise->window_likely))
@@ -167,6 +171,24 @@ static struct trial find_best(struct bench *bench, struct valleys *valleys, stru
         add_valley(bench, valleys, &best);
         best = again;
     }
+    return best;
+}
+
+static struct trial follow_like(struct bench *bench, struct valleys *valleys,
+                                const struct finding *like, struct aperture start)
+{
+    valleys->count = 0;
+    for (size_t i = 0; i < like->rival_count; i++) {
+        if (like->rivals[i].far)
+            valleys->items[valleys->count++].aperture = like->rivals[i].aperture;
+    }
+    struct aperture aperture = like->aperture;
+    aperture.drift = 0;
+    aperture.pivot = start.pivot;
+    if (like->usual_window)
+        aperture.window = start.window;
+    struct trial best = trial_of(bench, aperture_moved(bench, aperture, ALONG_LAG, 0));
+    descend(bench, &best, bench->fine);
     return best;
 }
 
@@ -251,7 +273,7 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
         double excess = greater(trial.cost - best->cost, 0) / variance;
         if (fits_as_well(bench, squares, variance, penalty - best_penalty))
             ok = add_rival(finding, bench, values,
-                           (struct rival){.far = true,
+                           (struct rival){*other, .far = true,
                                           .spread = sqrt(greater(1 - excess / CHI_SQUARED_95, 0))});
     }
     for (enum direction direction = 0; ok && direction < DIRECTION_COUNT; direction++) {
@@ -298,7 +320,7 @@ static void size_bench(struct bench *bench, struct aperture start, double work)
 {
     struct selection *selection = &bench->selection;
     double rows = (double)(selection->end - selection->first);
-    double least = greater(LEAST_ROWS, 5 * (double)bench->design->count);
+    double least = greater(LEAST_ROWS, 4 * (double)bench->design->count);
     selection->share = selection->rows->share * lesser(least / rows, 1);
     trial_of(bench, start);
     double terms = (double)bench->sums.terms;
@@ -309,12 +331,15 @@ static void size_bench(struct bench *bench, struct aperture start, double work)
     bench->allowance = lesser(work / (more * each), TRIALS_WANTED);
 }
 
-static bool search(struct finding *finding, struct bench *bench, double work)
+static bool search(struct finding *finding, struct bench *bench, const struct finding *like,
+                   double work)
 {
     const struct premise *premise = bench->premise;
     struct valleys valleys;
     size_bench(bench, finding->aperture, work);
-    struct trial best = find_best(bench, &valleys, finding->aperture);
+    struct trial best = like && like->follows && !like->beyond && is_pressed(bench)
+                            ? follow_like(bench, &valleys, like, finding->aperture)
+                            : find_best(bench, &valleys, finding->aperture);
     bool followed = is_followed(bench, &best);
     finding->follows = followed || premise->lag_known;
     finding->terms = bench->sums.terms;
@@ -324,12 +349,14 @@ static bool search(struct finding *finding, struct bench *bench, double work)
         return true;
     }
     finding->aperture = best.aperture;
+    finding->usual_window = best.aperture.window == premise->window;
     finding->beyond = followed && lies_beyond(bench, &best);
     return find_rivals(finding, bench, &best, &valleys);
 }
 
 bool search_aperture(struct finding *finding, const struct design *design,
-                     struct selection selection, const struct premise *premise, double work)
+                     struct selection selection, const struct premise *premise,
+                     const struct finding *like, double work)
 {
     const struct observations *rows = selection.rows;
     double pivot = (rows->items[selection.first].time + rows->items[selection.end - 1].time) / 2;
@@ -343,7 +370,7 @@ bool search_aperture(struct finding *finding, const struct design *design,
         .fine = fine_step(design, rows->step),
         .most_drift = premise->may_drift ? 0.6 * rows->poll : 0,
     };
-    bool ok = bench.weights && open_bench(&bench, 1) && search(finding, &bench, work);
+    bool ok = bench.weights && open_bench(&bench, 1) && search(finding, &bench, like, work);
     sums_free(&bench.sums);
     solution_free(&bench.solution);
     free(bench.weights);

@@ -21,6 +21,7 @@ struct premise {
 
 /* Another aperture that the rows do not rule out. */
 struct rival {
+    struct aperture aperture;
     double *shifts; /* of the terms' values */
     bool far;       /* it lies at another lag, and not at the end of a parameter's 95% interval */
     double spread;  /* the share of a margin that the interval must hold around a far one */
@@ -29,13 +30,18 @@ struct rival {
 struct finding {
     struct aperture aperture;
     bool follows; /* the power follows the regions, or the lag is known; else the premise stands */
-    bool beyond;  /* a lag past the bound fits better */
+    bool usual_window;
+    bool beyond; /* a lag past the bound fits better */
     struct rival rivals[RIVALS_MAX];
     size_t rival_count;
     size_t terms; /* of each rival's */
 };
 
-/* `work` is about how many nanoseconds it may take. The caller frees the finding on failure too. */
+/*
+ * `work` is about how many nanoseconds it may take. If that is too little for a whole search, it
+ * starts from `like`, which may be NULL. The caller frees the finding on failure too.
+ */
 bool search_aperture(struct finding *finding, const struct design *design,
-                     struct selection selection, const struct premise *premise, double work);
+                     struct selection selection, const struct premise *premise,
+                     const struct finding *like, double work);
 void finding_free(struct finding *finding);

@@ -23,9 +23,11 @@ bool solution_open(struct solution *solution, const struct sums *sums)
         .matrix = calloc(cell(size, 0), sizeof *solution->matrix),
         .swept = calloc(size, sizeof *solution->swept),
         .values = calloc(size, sizeof *solution->values),
-        .scratch = calloc(2 * size, sizeof *solution->scratch),
+        .scratch = calloc(size, sizeof *solution->scratch),
+        .scores = calloc(sums->groups * size, sizeof *solution->scores),
     };
-    return solution->matrix && solution->swept && solution->values && solution->scratch;
+    return solution->matrix && solution->swept && solution->values && solution->scratch &&
+           solution->scores;
 }
 
 void solution_free(struct solution *solution)
@@ -34,6 +36,7 @@ void solution_free(struct solution *solution)
     free(solution->swept);
     free(solution->values);
     free(solution->scratch);
+    free(solution->scores);
 }
 
 /* Among swept terms the matrix is minus the inverse, and between them and others, a regression. */
@@ -226,45 +229,50 @@ double solution_cost_of_zero(struct solution *solution, const double *weights)
     return variance > 0 && untold_joules(solution) < fabs(value) ? value * value / variance : 0;
 }
 
-/* Of the vector with a group's products, and with those of it and the values. */
-struct forms {
-    double own;
-    double with_values;
-    double with_readings;
-};
-
-static struct forms forms_of(const struct solution *solution, const double *vector, size_t group)
+/* A group's products between a vector and itself. The vector is 0 for terms that are not swept. */
+static double squared(const struct solution *solution, const double *vector, size_t group)
 {
-    const struct sums *sums = solution->sums;
-    const double *products = sums_group(sums, group);
-    double exposure = solution->correction * sums->exposures[group];
-    struct forms forms = {0};
-    for (size_t i = 0; i < sums->terms; i++) {
+    const double *products = sums_group(solution->sums, group);
+    double sum = 0;
+    for (size_t i = 0; i < solution->sums->terms; i++) {
         if (!solution->swept[i])
             continue;
         const double *row = &products[cell(i, 0)];
-        double by_vector = row[i] * vector[i] / 2;
-        double by_values = row[i] * solution->values[i] / 2;
-        for (size_t j = 0; j < i; j++) {
-            by_vector += row[j] * vector[j];
-            by_values += row[j] * solution->values[j];
+        double parts[4] = {row[i] * vector[i] / 2};
+        size_t j = 0;
+        for (; j + 4 <= i; j += 4) {
+            for (size_t k = 0; k < 4; k++)
+                parts[k] += row[j + k] * vector[j + k];
         }
-        forms.own += 2 * vector[i] * by_vector;
-        forms.with_values += vector[i] * by_values + solution->values[i] * by_vector;
-        forms.with_readings += vector[i] * products[cell(sums->terms, i)];
-        for (size_t j = 0; exposure > 0 && j < sums->terms; j++)
-            forms.with_values -=
-                exposure * vector[i] * sums_noise(sums, i, j) * solution->values[j];
+        for (; j < i; j++)
+            parts[0] += row[j] * vector[j];
+        sum += 2 * vector[i] * (parts[0] + parts[1] + parts[2] + parts[3]);
     }
-    return forms;
+    return sum;
 }
 
 double solution_group_squares(const struct solution *solution, size_t group)
 {
+    size_t terms = solution->sums->terms;
+    const double *with_readings = &sums_group(solution->sums, group)[cell(terms, 0)];
+    return with_readings[terms] - 2 * solution_value(solution, with_readings) +
+           squared(solution, solution->values, group);
+}
+
+void solution_score(struct solution *solution)
+{
     const struct sums *sums = solution->sums;
-    struct forms forms = forms_of(solution, solution->values, group);
-    return sums_group(sums, group)[cell(sums->terms, sums->terms)] - 2 * forms.with_readings +
-           forms.own;
+    for (size_t group = 0; group < sums->groups; group++) {
+        const double *products = sums_group(sums, group);
+        double exposure = solution->correction * sums->exposures[group];
+        for (size_t i = 0; i < sums->terms; i++) {
+            double score = products[cell(sums->terms, i)];
+            for (size_t j = 0; solution->swept[i] && j < sums->terms; j++)
+                score -= (products[cell(i, j)] - exposure * sums_noise(sums, i, j)) *
+                         solution->values[j];
+            solution->scores[group * sums->terms + i] = score;
+        }
+    }
 }
 
 /* The groups allow for errors that are alike in time or of unlike size, but few groups mislead. */
@@ -280,10 +288,12 @@ struct precision solution_precision(struct solution *solution, const double *wei
     double own_squares = 0;
     double scores = 0;
     for (size_t group = 0; group < sums->groups; group++) {
-        struct forms forms = forms_of(solution, vector, group);
-        double score = forms.with_readings - forms.with_values;
-        own += forms.own;
-        own_squares += forms.own * forms.own;
+        double part = squared(solution, vector, group);
+        double score = 0;
+        for (size_t i = 0; i < sums->terms; i++)
+            score += vector[i] * solution->scores[group * sums->terms + i];
+        own += part;
+        own_squares += part * part;
         scores += score * score;
     }
     precision.groups = own_squares > 0 ? own * own / own_squares : 0;

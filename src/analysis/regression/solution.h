@@ -16,6 +16,7 @@ struct solution {
     double *matrix;
     bool *swept;
     double *values; /* of the terms; 0 for one that is left out */
+    double *scores; /* for each group: each term's products with the residuals */
     double *scratch;
     size_t rank;
     size_t calls;      /* terms of those that are kept */
@@ -50,5 +51,7 @@ struct precision {
     double groups; /* that it rests on, in effect */
 };
 
-/* The sums must have GROUPS. */
+/* Once, before any precision. The sums must have GROUPS. */
+void solution_score(struct solution *solution);
+
 struct precision solution_precision(struct solution *solution, const double *weights);

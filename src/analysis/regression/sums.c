@@ -12,6 +12,8 @@
 #define HEAVIEST 2
 /* Sums that should cancel leave no more than this of their size behind. */
 #define ROUNDING 1e-14
+#define ADJOINING 1e-6
+#define SEEK_NS 30
 
 /* Where one row looks, and what turns a difference between its edges into its value. */
 struct view {
@@ -83,40 +85,32 @@ static double difference(double from, double to)
     return fabs(to - from) > ROUNDING * fabs(to) ? to - from : 0;
 }
 
-/* Whether no thread was in it for all that these rows see. */
-static bool is_at_rest(const struct occupancy *occupancy, const struct bookmark *mark, double from,
-                       double to)
-{
-    if (mark->next == 0 || mark->next >= occupancy->settled)
-        return false;
-    const struct knot *next = &occupancy->knots[mark->next];
-    return next[-1].time <= from && next->time >= to && next[-1].sum.seconds == next->sum.seconds;
-}
-
 static void fill_column(struct sums *sums, size_t column, const struct view *views, size_t count,
                         const struct aperture *aperture)
 {
     const struct occupancy *occupancy = &sums->design->columns[column].occupancy;
     struct bookmark *marks = &sums->marks[2 * column];
+    sums->work += 2 * SEEK_NS;
+    if (aperture->tau == 0) {
+        if (occupancy_is_empty(occupancy, marks, views->from - aperture->blur / 2,
+                               views[count - 1].to + aperture->blur / 2))
+            return;
+        marks[1] = marks[0];
+    }
     double *seconds = &sums->clump[time_term(column) * CLUMP];
     size_t term = call_term(sums->design, column);
     double *calls = term < sums->terms ? &sums->clump[term * CLUMP] : NULL;
     struct amount to = {0};
     for (size_t i = 0; i < count; i++) {
-        if (aperture->tau == 0 && is_at_rest(occupancy, &marks[1], views[i].from - aperture->blur,
-                                             views[i].to + aperture->blur)) {
-            to.seconds = NAN;
-            continue;
-        }
-        bool adjoins = i > 0 && !isnan(to.seconds) && fabs(views[i].from - views[i - 1].to) < 1e-8;
+        bool adjoins = i > 0 && fabs(views[i].from - views[i - 1].to) < ADJOINING;
         struct amount from = adjoins ? to : edge(occupancy, &marks[0], views[i].from, aperture);
         to = edge(occupancy, &marks[1], views[i].to, aperture);
         seconds[i] = views[i].scale * difference(from.seconds, to.seconds);
         if (calls)
             calls[i] = views[i].scale * difference(from.calls, to.calls);
-        sums->work += (adjoins ? 20 : 40) * (aperture->blur > 0 || aperture->tau > 0 ? 2.5 : 1);
+        sums->work +=
+            SEEK_NS * (adjoins ? 1 : 2) * (aperture->blur > 0 || aperture->tau > 0 ? 2 : 1);
     }
-    sums->work += 5 * (double)count;
 }
 
 static void multiply(struct sums *sums, double *restrict products)
@@ -161,6 +155,8 @@ static void add_clump(struct sums *sums, const struct observation *rows, size_t 
         sums->exposures[group] +=
             weight * weight / (width + aperture->blur / 3 + 2 * aperture->tau);
     }
+    for (size_t column = 0; column < sums->design->count; column++)
+        occupancy_prefetch(&sums->design->columns[column].occupancy, &sums->marks[2 * column]);
     for (size_t column = 0; column < sums->design->count; column++)
         fill_column(sums, column, views, count, aperture);
     multiply(sums, sums->products + group * cell(sums->terms + 1, 0));
