@@ -114,8 +114,7 @@ static bool run_mode(const char *mode, int64_t length_ns)
 {
     const struct cuda *cuda = &card.cuda;
     struct cuda_module *module;
-    if (!cuda_card_open(&card, CUDA_FIRST_CARD, &error) ||
-        !cuda_check(cuda, cuda->compile(&module, ptx), "compile the kernels", &error) ||
+    if (!cuda_check(cuda, cuda->compile(&module, ptx), "compile the kernels", &error) ||
         !cuda_check(cuda, cuda->allocate(&result, sizeof(float)), "allocate memory", &error))
         return false;
     /* One fills the card, and the other keeps a single warp busy. */
@@ -138,9 +137,13 @@ static bool run_mode(const char *mode, int64_t length_ns)
 int main(int count, char **arguments)
 {
     double seconds = count == 3 ? strtod(arguments[2], NULL) : 0;
-    if (seconds > 0 && seconds < 3600 ? run_mode(arguments[1], (int64_t)(seconds * 1e9))
-                                      : fail(&error, "give a mode and a number of seconds"))
-        return EXIT_SUCCESS;
-    fprintf(stderr, "gpu-kernels: %s\n", error.message);
-    return EXIT_FAILURE;
+    bool ok = (seconds > 0 && seconds < 3600) || fail(&error, "give a mode, and the seconds");
+    ok = ok && cuda_card_open(&card, CUDA_FIRST_CARD, &error);
+    if (ok) {
+        ok = run_mode(arguments[1], (int64_t)(seconds * 1e9));
+        cuda_card_close(&card);
+    }
+    if (!ok)
+        fprintf(stderr, "gpu-kernels: %s\n", error.message);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

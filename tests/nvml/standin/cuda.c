@@ -4,7 +4,6 @@
  */
 #include <cuda.h>
 #include <dlfcn.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,13 @@ static struct CUctx_st contexts[CARDS_MAX];
 static CUcontext current;
 static double added_watts;
 static double kernel_seconds;
-static double busy_until;
+
+/* A kernel with a power of its own. It runs until the wait for it ends, however late that is. */
+static struct {
+    char name[VALUE_SIZE];
+    double watts;
+    double start;
+} timed;
 
 standin_tracer *standin_kernel_tracer;
 
@@ -183,24 +188,24 @@ CUresult cuMemFree(CUdeviceptr address)
     return address && current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-/* A kernel with a power of its own draws it for exactly the time that CUPTI then tells of. */
-static bool run_timed(CUfunction function)
+static bool start_timed(const char *entry)
 {
-    const char *name = (const char *)function;
-    int length = (int)strcspn(name, "(");
-    char key[VALUE_SIZE];
-    snprintf(key, sizeof key, "%.*s_watts", length, name);
-    double watts = script_number(current_card(), key, 0);
-    if (watts == 0)
-        return false;
-    double start = script_now();
-    busy_until = start + kernel_seconds;
-    script_pulse(current_card(), start, busy_until, watts);
-    key[length] = '\0';
+    char key[2 * VALUE_SIZE];
+    snprintf(timed.name, sizeof timed.name, "%.*s", (int)strcspn(entry, "("), entry);
+    snprintf(key, sizeof key, "%s_watts", timed.name);
+    timed.watts = script_number(current_card(), key, 0);
+    if (timed.watts > 0)
+        timed.start = script_kernel_step(current_card(), timed.watts);
+    return timed.watts > 0;
+}
+
+static void end_timed(void)
+{
+    double end = script_kernel_step(current_card(), -timed.watts);
     if (standin_kernel_tracer)
-        standin_kernel_tracer(key, current_card() - first_card(), DEFAULT_STREAM, start,
-                              busy_until);
-    return true;
+        standin_kernel_tracer(timed.name, current_card() - first_card(), DEFAULT_STREAM,
+                              timed.start, end);
+    timed.watts = 0;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -212,7 +217,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         shared_bytes || stream || extra)
         return CUDA_ERROR_INVALID_VALUE;
     kernel_seconds = LAUNCH_SECONDS + ROUND_SECONDS * *(unsigned *)parameters[1];
-    if (!run_timed(function) && added_watts == 0) {
+    if (!start_timed((const char *)function) && added_watts == 0) {
         added_watts = script_number(current_card(), "load_watts", 0);
         if (added_watts > 0)
             script_step(current_card(), added_watts);
@@ -224,10 +229,10 @@ CUresult cuCtxSynchronize(void)
 {
     CUresult status = (CUresult)script_number(DRIVER, "cuda_synchronize", CUDA_SUCCESS);
     bool rests = script_number(current_card(), "rests", 0) > 0;
-    if (busy_until > 0)
-        kernel_seconds = fmax(busy_until - script_now(), 0);
     time_t seconds = (time_t)kernel_seconds;
     nanosleep(&(struct timespec){seconds, (long)((kernel_seconds - (double)seconds) * 1e9)}, NULL);
+    if (timed.watts > 0)
+        end_timed();
     if (rests)
         go_idle();
     return status;

@@ -74,23 +74,28 @@ struct draw script_draw(int card, double seconds)
     double watts = script_number(card, "watts", 0);
     struct draw draw = {watts, watts * (seconds - script_number(DRIVER, "start", 0))};
     add_steps(&draw, open_script("", "re"), card, seconds);
-    add_steps(&draw, open_script(".pulses", "re"), card, seconds);
+    add_steps(&draw, open_script(".kernels", "re"), card, seconds);
     return draw;
+}
+
+static double append_step(const char *suffix, int card, double watts)
+{
+    FILE *file = open_script(suffix, "ae");
+    double now = script_now();
+    fprintf(file, "%d step %f %f\n", card, now, watts);
+    fclose(file);
+    return now;
 }
 
 void script_step(int card, double watts)
 {
-    FILE *file = open_script("", "ae");
-    fprintf(file, "%d step %f %f\n", card, script_now(), watts);
-    fclose(file);
+    append_step("", card, watts);
 }
 
 /* Thousands of these in the script itself would slow every call. */
-void script_pulse(int card, double start, double end, double watts)
+double script_kernel_step(int card, double watts)
 {
-    FILE *file = open_script(".pulses", "ae");
-    fprintf(file, "%d step %f %f\n%d step %f %f\n", card, start, watts, card, end, -watts);
-    fclose(file);
+    return append_step(".kernels", card, watts);
 }
 
 void script_log(int owner, const char *call)

@@ -27,8 +27,8 @@ struct draw script_draw(int card, double seconds);
 /* Raises a card's power from now on, or lowers it. */
 void script_step(int card, double watts);
 
-/* Raises it between two times. */
-void script_pulse(int card, double start, double end, double watts);
+/* The same for each start and end of a short kernel. Returns its time. */
+double script_kernel_step(int card, double watts);
 
 /* Adds "OWNER CALL" to the log beside the script. */
 void script_log(int owner, const char *call);
