@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <time.h>
 
 static FILE *open_script(const char *suffix, const char *mode)
@@ -59,6 +60,9 @@ double script_number(int owner, const char *key, double fallback)
 
 static void add_steps(struct draw *draw, FILE *file, int card, double seconds)
 {
+    /* Waits for a step that has its time, and is not yet written. */
+    flock(fileno(file), LOCK_SH);
+    flock(fileno(file), LOCK_UN);
     for (char value[VALUE_SIZE]; next_value(file, card, "step", value);) {
         char *rest;
         double since = seconds - strtod(value, &rest);
@@ -81,6 +85,7 @@ struct draw script_draw(int card, double seconds)
 static double append_step(const char *suffix, int card, double watts)
 {
     FILE *file = open_script(suffix, "ae");
+    flock(fileno(file), LOCK_EX);
     double now = script_now();
     fprintf(file, "%d step %f %f\n", card, now, watts);
     fclose(file);
