@@ -77,7 +77,7 @@ static void scan_lags(struct bench *bench, struct valleys *valleys, struct apert
     bool falling = true;
     for (int i = -steps; i <= steps; i++) {
         aperture.lag = premise->lag + premise->max_lag * i / steps;
-        struct trial trial = trial_of(bench, aperture);
+        struct trial trial = bench_trial(bench, aperture);
         if (falling && trial.cost > before.cost)
             add_valley(bench, valleys, &before);
         falling = trial.cost <= before.cost;
@@ -111,7 +111,7 @@ static struct trial best_window(struct bench *bench, struct aperture aperture)
         descend(bench, trial, trial->aperture.window / 6);
         aperture = trial->aperture;
         aperture.blur = premise->blur;
-        struct trial sharp = trial_of(bench, aperture);
+        struct trial sharp = bench_trial(bench, aperture);
         if (sharp.cost < trial->cost || bench->design->sampled_ns)
             *trial = sharp;
         if (trial->cost < best.cost)
@@ -141,7 +141,7 @@ static struct trial find_valleys(struct bench *bench, struct valleys *valleys,
 
 static bool is_followed(struct bench *bench, const struct trial *trial)
 {
-    trial_of(bench, trial->aperture);
+    bench_trial(bench, trial->aperture);
     const struct solution *solution = &bench->solution;
     double terms = (double)solution->rank - 1;
     return solution->plain_squares - solution->squares >
@@ -187,7 +187,7 @@ static struct trial follow_like(struct bench *bench, struct valleys *valleys,
     aperture.pivot = start.pivot;
     if (like->usual_window)
         aperture.window = start.window;
-    struct trial best = trial_of(bench, aperture_moved(bench, aperture, ALONG_LAG, 0));
+    struct trial best = bench_trial(bench, aperture_moved(bench, aperture, ALONG_LAG, 0));
     descend(bench, &best, bench->fine);
     return best;
 }
@@ -212,7 +212,7 @@ static void go_to_margin(struct bench *bench, const struct trial *best, enum dir
     double step = bench->fine / 4;
     for (int turn = 0; turn < 4; turn++) {
         struct aperture up = aperture_moved(bench, best->aperture, direction, step);
-        double rise = (trial_of(bench, up).cost - best->cost) / (CHI_SQUARED_95 * variance);
+        double rise = (bench_trial(bench, up).cost - best->cost) / (CHI_SQUARED_95 * variance);
         if (rise > 0.7 && rise < 1.5)
             return;
         step *= clamp(1 / sqrt(greater(rise, 1e-9)), 0.1, 6);
@@ -256,7 +256,7 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
     bool ok = values && open_bench(bench, GROUPS);
     double squares[GROUPS];
     if (ok) {
-        trial_of(bench, best->aperture);
+        bench_trial(bench, best->aperture);
         for (size_t term = 0; term < finding->terms; term++)
             values[term] = bench->solution.values[term];
         for (size_t group = 0; group < GROUPS; group++)
@@ -268,7 +268,7 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
         const struct aperture *other = &valleys->items[i].aperture;
         if (fabs(other->lag - best->aperture.lag) < bench->fine)
             continue;
-        struct trial trial = trial_of(bench, *other);
+        struct trial trial = bench_trial(bench, *other);
         double penalty = (trial.cost - bench->solution.squares) / bench->solution.variance;
         double excess = greater(trial.cost - best->cost, 0) / variance;
         if (fits_as_well(bench, squares, variance, penalty - best_penalty))
@@ -296,7 +296,7 @@ static bool lies_beyond(struct bench *bench, const struct trial *best)
     double enough = best->cost * (1 - CHANCE / 2.0 / (double)bench->sums.rows);
     for (int i = 0; i < 6; i++) {
         further.lag = best->aperture.lag + side * bench->fine * (1 << (2 * i)) / 4;
-        if (trial_of(bench, further).cost < enough)
+        if (bench_trial(bench, further).cost < enough)
             return true;
     }
     return false;
@@ -322,7 +322,7 @@ static void size_bench(struct bench *bench, struct aperture start, double work)
     double rows = (double)(selection->end - selection->first);
     double least = greater(LEAST_ROWS, 4 * (double)bench->design->count);
     selection->share = selection->rows->share * lesser(least / rows, 1);
-    trial_of(bench, start);
+    bench_trial(bench, start);
     double terms = (double)bench->sums.terms;
     double each = bench->sums.work + terms * terms * terms / 4;
     double more = clamp(work / TRIALS_WANTED / each, 1, greater(MOST_ROWS / least, 1));

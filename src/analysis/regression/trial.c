@@ -20,7 +20,7 @@ static double penalties(const struct bench *bench, const struct aperture *apertu
 }
 
 /* With a load that repeats, a wrong window can fit as well as the right one, by negative power. */
-struct trial trial_of(struct bench *bench, struct aperture aperture)
+struct trial bench_trial(struct bench *bench, struct aperture aperture)
 {
     struct solution *solution = &bench->solution;
     sums_clear(&bench->sums);
@@ -96,7 +96,7 @@ static bool try(struct bench *bench, struct trial *trial, struct aperture apertu
     if (aperture.lag == own->lag && aperture.window == own->window && aperture.blur == own->blur &&
         aperture.drift == own->drift)
         return false;
-    struct trial next = trial_of(bench, aperture);
+    struct trial next = bench_trial(bench, aperture);
     bool better = next.cost < trial->cost;
     if (better)
         *trial = next;
@@ -109,9 +109,9 @@ void trial_descend(struct bench *bench, struct trial *trial, enum direction dire
     for (int turn = 0; turn < 12 && trial_is_free(bench, trial, direction); turn++) {
         struct trial middle = *trial;
         struct trial low =
-            trial_of(bench, aperture_moved(bench, middle.aperture, direction, -step));
+            bench_trial(bench, aperture_moved(bench, middle.aperture, direction, -step));
         struct trial high =
-            trial_of(bench, aperture_moved(bench, middle.aperture, direction, step));
+            bench_trial(bench, aperture_moved(bench, middle.aperture, direction, step));
         const struct trial *side = low.cost < high.cost ? &low : &high;
         if (side->cost < middle.cost) {
             *trial = *side;
@@ -191,7 +191,7 @@ static void try_filter(struct bench *bench, struct trial *trial, double window, 
     double middle = aperture.lag + aperture.window / 2;
     aperture = (struct aperture){0, window, 0, aperture.drift, aperture.pivot, tau};
     struct trial filtered =
-        trial_of(bench, aperture_moved(bench, aperture, ALONG_LAG, middle - window / 2 - tau));
+        bench_trial(bench, aperture_moved(bench, aperture, ALONG_LAG, middle - window / 2 - tau));
     scan(bench, &filtered, ALONG_LAG, tau);
     for (int round = 0; round < 2 * POLISH_ROUNDS; round++) {
         double cost = filtered.cost;

@@ -33,7 +33,7 @@ enum direction {
     DIRECTION_COUNT,
 };
 
-struct trial trial_of(struct bench *bench, struct aperture aperture);
+struct trial bench_trial(struct bench *bench, struct aperture aperture);
 
 /* Within the premise's limits. */
 struct aperture aperture_moved(const struct bench *bench, struct aperture aperture,
