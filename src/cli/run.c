@@ -329,6 +329,7 @@ static int measure(struct run *run)
     sampling_stop(&run->sampling, child.all_user_ns, child.all_system_ns);
     stop_recorder(run);
     meter_explain_failures(run->meter, &run->troubles);
+    injection_explain(run->settings.inject, run->pool.pool, &run->troubles);
     notes_merge(&run->troubles, &run->counters.troubles);
     child_finish(&child);
     return ran ? finish(run, status) : complain(status, "%s", error.message);

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "recording/kernel_source.h"
+
 /* Keys that no process and no thread has. */
 #define RUNS (UINT64_MAX)
 #define OTHERS (UINT64_MAX - 1)
@@ -79,6 +81,8 @@ static size_t find_row(struct rows *rows, const struct seat *seat, const struct 
     if (seat->borrowed)
         text_set(name, sizeof name, "%s %zu", act->thread >= FIRST_TASK ? "tasks" : "threads",
                  ++group->shared_count);
+    else if (act->thread >= FIRST_STREAM)
+        text_set(name, sizeof name, "stream %u", act->thread % STREAM_COUNT);
     else
         text_set(name, sizeof name, act->of_run ? "runs" : "thread %u", act->thread);
     rows->format->row(rows->context, group->number, name);
@@ -95,7 +99,8 @@ static struct seat *seat_of(struct rows *rows, const struct act *act)
     if (!group || !(seat = insert(rows, &rows->seats, key, sizeof *seat)))
         return NULL;
     seat->group = group;
-    seat->borrowed = act->thread >= FIRST_TASK || rows->row_count >= OWN_ROWS_MAX;
+    bool is_task = act->thread >= FIRST_TASK && act->thread < FIRST_STREAM;
+    seat->borrowed = is_task || rows->row_count >= OWN_ROWS_MAX;
     seat->row = find_row(rows, seat, act);
     return seat;
 }
