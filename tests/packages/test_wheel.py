@@ -53,6 +53,7 @@ def test_its_tags_hold(joules, wheel):
         ("lib/joules-modules/counters.so", "libpfm.so.4"),
         ("lib/joules-modules/profiler.so", "libdw.so.1"),
         ("lib/joules-modules/profiler.so", "libelf.so.1"),
+        ("lib/joules-modules/lines.so", "libdw.so.1"),
         ("lib/joules-modules/otf2.so", "libotf2.so.10"),
     ],
 )
