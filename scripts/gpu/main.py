@@ -44,6 +44,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--only", action="append", choices=CHECKS, help="may be repeated")
     parser.add_argument("--seconds", default=20, type=float, help="of each measurement (20)")
+    parser.add_argument(
+        "--poll", metavar="TIME", help="the time between reads in the check of kernels (joules' own)"
+    )
     arguments = parser.parse_args()
     if not 0 < arguments.seconds <= LONGEST_SECONDS:
         parser.error(f"--seconds must be above 0 and at most {LONGEST_SECONDS}")
@@ -74,7 +77,7 @@ def render(card: Card, seconds: float, rows: list[Row]) -> str:
 def check(arguments: argparse.Namespace) -> bool:
     if not (arguments.kit / "bin/joules").exists():
         raise CheckError(f"{arguments.kit} holds no kit; make one with --pack")
-    rig = Rig(arguments.kit.resolve(), arguments.seconds)
+    rig = Rig(arguments.kit.resolve(), arguments.seconds, arguments.poll)
     card = rig.find_card()
     rows = run_checks(rig, card, arguments.only or list(CHECKS))
     text = render(card, rig.seconds, rows)

@@ -39,8 +39,9 @@ def parse_summary(errors: str) -> Json:
 
 
 class Rig:
-    def __init__(self, kit: Path, seconds: float) -> None:
+    def __init__(self, kit: Path, seconds: float, poll: str | None) -> None:
         self.kit = kit
+        self.poll = poll
         self.seconds = seconds
         self.deadline = time.monotonic() + TIME_LIMIT_SECONDS
         self.raw: Json = {}
@@ -145,7 +146,8 @@ class Rig:
 
     def run_kernels(self, mode: str, seconds: float) -> Json:
         """The summary of gpu-kernels. Only the mode "both" has CUPTI trace them."""
-        options = ["-s", "nvml", "--inject", "cuda" if mode == "both" else "none"]
+        sensor = f"nvml:min-interval={self.poll}" if self.poll else "nvml"
+        options = ["-s", sensor, "--inject", "cuda" if mode == "both" else "none"]
         command = ["run", "--json", *options, "--", str(self.kit / "bin/gpu-kernels"), mode]
         with self.start(self.kit / "bin/joules", *command, f"{seconds:g}") as process:
             summary = parse_summary(self.finish(process, "gpu-kernels")[1])

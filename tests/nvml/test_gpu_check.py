@@ -78,7 +78,7 @@ def test_two_short_kernels_get_the_power_that_each_has_alone(gpu_check, nvml, jo
     nvml.card(50)
     card = nvml.card(60, hot_watts=240, cool_watts=40)
     nvml.set(cuda_card=card.index, cuda_image="kernels.ptx")
-    text, verdicts = gpu_check("--only", "kernels", "--seconds", "2")
+    text, verdicts = gpu_check("--only", "kernels", "--seconds", "2", "--poll", "10ms")
     assert verdicts == dict.fromkeys(KERNEL_ROWS, "ok")
     regressed = [float(watts) for watts in re.findall(r"([\d.]+) W regressed", text)]
     assert regressed == pytest.approx([300, 100], rel=0.05)
@@ -87,20 +87,26 @@ def test_two_short_kernels_get_the_power_that_each_has_alone(gpu_check, nvml, jo
         joules.execute(ptxas, "--gpu-name", architecture, "--warning-as-error", "kernels.ptx")
 
 
-def test_without_cupti_the_kernels_are_marked(gpu_check, nvml):
-    nvml.card(60, hot_watts=240, cool_watts=40)
-    nvml.set(cuda_version=10000)
-    text, verdicts = gpu_check("--only", "kernels", "--seconds", "2")
-    assert verdicts == dict.fromkeys(KERNEL_ROWS, "ok") | {"kernels by name": "n/a"}
-    assert "no libcupti.so" in text
-
-
-def test_it_fails_if_cupti_is_refused_or_the_kernels_cannot_be_told_apart(gpu_check, nvml):
-    nvml.card(60, load_watts=100)
-    nvml.set(cupti_enable=35)
+@pytest.mark.parametrize(
+    ("keys", "traced", "reason"),
+    [
+        ({"cuda_version": 10000}, "n/a", "no libcupti.so"),
+        ({"cupti_enable": 35}, "FAIL", "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"),
+    ],
+    ids=["absent", "refused"],
+)
+def test_without_cupti_the_kernels_are_marked_and_a_cold_hot_one_fails(
+    gpu_check, nvml, tmp_path, keys, traced, reason
+):
+    nvml.card(60, hot_watts=40, cool_watts=240)
+    nvml.set(**keys)
     text, verdicts = gpu_check("--only", "kernels", "--seconds", "0.6", status=1)
-    assert verdicts["kernels differ"] == verdicts["kernels by name"] == "FAIL"
-    assert "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES" in text
+    assert list(verdicts) == KERNEL_ROWS
+    assert (verdicts["kernels differ"], verdicts["kernels by name"]) == ("FAIL", traced)
+    assert reason in text
+    raw = json.loads((tmp_path / "out/gpu-check.json").read_text())["raw"]
+    marked = raw["kernels, marked"]["summary"]["regions"]
+    assert [region["name"] for region in marked if region["calls"] > 10] == ["hot", "cool"]
 
 
 def test_the_kit_holds_what_the_other_machine_may_lack(gpu_check, tmp_path):
