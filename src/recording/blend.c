@@ -115,6 +115,10 @@ static bool find_first(struct blend *blend, struct inlet **first, struct error *
 enum chunk_status blend_next(struct blend *blend, const struct event **event, struct error *error)
 {
     while (blend->given == blend->nesting.count) {
+        if (nesting_go_on(&blend->nesting)) {
+            blend->given = 0;
+            continue;
+        }
         struct inlet *first = NULL;
         if (!find_first(blend, &first, error))
             return CHUNK_FAILED;

@@ -219,6 +219,37 @@ bool nesting_add_range(struct nesting *nesting, const struct event *event, uint6
         leave(nesting, stack, 0, event, true);
         drop_stack(nesting, stack);
     }
+    if (event->kind == EVENT_EXIT && event->thread == event->process)
+        nesting->death = *event;
+    return true;
+}
+
+/* All of a process's tasks are equal to its first. */
+static int compare_with_tasks(const void *first, const void *stack)
+{
+    uint64_t thread = *(const uint64_t *)stack & ~(uint64_t)(FIRST_TASK - 1);
+    return compare_stacks(first, &thread);
+}
+
+/* A started range belongs to no thread, and would otherwise last until the end of the run. */
+bool nesting_go_on(struct nesting *nesting)
+{
+    struct event *death = &nesting->death;
+    if (!death->process)
+        return false;
+    death->thread = FIRST_TASK;
+    uint64_t first = thread_of(death);
+    struct range_stack **found = tfind(&first, &nesting->threads, compare_with_tasks);
+    if (!found) {
+        death->process = 0;
+        return false;
+    }
+    struct range_stack *stack = *found;
+    death->thread = (uint32_t)stack->thread;
+    nesting->count = 0;
+    leave(nesting, stack, 0, death, true);
+    put(nesting, death, EVENT_EXIT, "");
+    drop_stack(nesting, stack);
     return true;
 }
 

@@ -18,6 +18,7 @@ struct nesting {
     const char *named[INTERRUPTIONS_NAMED]; /* the ranges that a note has named */
     size_t interrupted;
     bool overflowed;
+    struct event death; /* of a process whose started ranges may still be open, or zeroed */
     char note[512];
 
     struct event events[2 * OPEN_RANGES_MAX + 2]; /* what stands for the last one added */
@@ -28,5 +29,8 @@ void nesting_add_own(struct nesting *nesting, const struct event *event);
 
 /* Takes what a range_source gives. Fails if memory runs out. */
 bool nesting_add_range(struct nesting *nesting, const struct event *event, uint64_t key);
+
+/* To be called until it returns false before the next event is added. It may fill `events`. */
+bool nesting_go_on(struct nesting *nesting);
 
 void nesting_free(struct nesting *nesting);

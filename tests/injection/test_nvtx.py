@@ -1,5 +1,6 @@
 """Real programs with NVIDIA's NVTX, in C and in Python."""
 
+import shlex
 import sys
 
 import pytest
@@ -46,6 +47,15 @@ def test_started_ranges_overlap_and_end_on_any_thread(act):
     found = regions(summary)
     assert found["a"]["seconds"] >= 0.03
     assert found["b"]["seconds"] >= 0.06
+
+
+def test_started_ranges_end_with_their_process(joules):
+    first = shlex.join(map(str, nvtx_actor("start=a start=b fork [ start=c ] sleep=300 end=0")))
+    summary = joules.run("sh", "-c", f"{first}; sleep 0.7")
+    assert unfinished(summary) == {"b", "c"}
+    found = regions(summary)
+    assert found["c"]["seconds"] < 0.3 <= found["a"]["seconds"]
+    assert 0.3 <= found["b"]["seconds"] < summary["seconds"] - 0.3
 
 
 def test_each_domain_has_a_stack_of_its_own(act):
