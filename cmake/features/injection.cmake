@@ -19,7 +19,8 @@ install(TARGETS joules_inject LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/joules
 
 joules_module(lines FEATURE "Naming OpenMP regions by function and line"
               PACKAGES "libdw (libdw-dev or elfutils-devel)" HEADER elfutils/libdwfl.h LIBRARY dw
-              SOURCES src/recording/lines/lines.c src/recording/lines/outlined.c)
+              SOURCES src/recording/lines/code.c src/recording/lines/lines.c
+                      src/recording/lines/outlined.c src/recording/lines/tail_call.c)
 if(TARGET joules_lines)
   cmake_path(GET JOULES_LINES_LIBRARY PARENT_PATH elfutils_directory)
   find_library(JOULES_ELF_LIBRARY elf HINTS ${elfutils_directory} REQUIRED)

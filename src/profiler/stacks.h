@@ -1,7 +1,7 @@
 /* From a sample to the functions that were on its stack. */
 #pragma once
 
-#include "profiler/demangle.h"
+#include "base/demangle.h"
 #include "profiler/journal.h"
 #include "profiler/processes.h"
 #include "profiler/unwind.h"

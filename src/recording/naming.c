@@ -44,19 +44,14 @@ const char *naming_first(enum name_kind kind, const char *text, char name[EVENT_
     return name;
 }
 
-/* Only C++'s own library knows all of its mangling. A name that would not fit stays as it is. */
-static bool demangle(struct naming *naming, const char *symbol, char *name, size_t size)
+/* Returns false if the name would not fit, as a cut one might be another's too. */
+static bool plain_name(struct naming *naming, const char *symbol, char *name, size_t size)
 {
-    static const struct symbol demangler = {"__cxa_demangle", .required = true};
-    if (!text_after(symbol, "_Z"))
-        return false;
-    if (!naming->sought_demangler)
-        library_load("libstdc++.so.6", &demangler, 1, &naming->demangle, &(struct error){0});
-    naming->sought_demangler = true;
-    char *plain = naming->demangle ? naming->demangle(symbol, NULL, NULL, &(int){0}) : NULL;
-    bool fits = plain && strlen(plain) < size && text_set(name, size, "%s", plain);
-    free(plain);
-    return fits;
+    if (!naming->sought_demangler && text_after(symbol, "_Z")) {
+        naming->demangler = demangler_load();
+        naming->sought_demangler = true;
+    }
+    return demangle(&naming->demangler, symbol, name, size);
 }
 
 static bool load_finder(struct naming *naming)
@@ -105,11 +100,14 @@ static bool name_parallel(struct naming *naming, const char *text, char name[EVE
     naming->finder->find(naming->opened, place.address, &found);
     /* Compilers name what they split off a function as in solve._omp_fn.0, or .omp_outlined. */
     found.function[strcspn(found.function, ".")] = '\0';
-    demangle(naming, found.function, found.function, sizeof found.function);
-    text_set(name, NAME_SIZE, "omp parallel %s%s", found.function, *found.function ? " " : "");
+    char plain[SOURCE_FUNCTION_SIZE];
+    const char *function =
+        plain_name(naming, found.function, plain, sizeof plain) ? plain : found.function;
+    text_set(name, NAME_SIZE, "omp parallel %s%s%s", found.of_caller ? "called from " : "",
+             function, *function ? " " : "");
     if (found.line > 0)
         return text_append(name, NAME_SIZE, "(%s:%d)", found.file, found.line);
-    return text_append(name, NAME_SIZE, "(%s+0x%" PRIx64 ")", basename(place.path), place.address);
+    return text_append(name, NAME_SIZE, "(%s+0x%" PRIx64 ")", basename(place.path), found.address);
 }
 
 bool naming_improve(struct naming *naming, enum name_kind kind, const char *text,
@@ -117,7 +115,8 @@ bool naming_improve(struct naming *naming, enum name_kind kind, const char *text
 {
     if (kind == NAME_OF_PARALLEL)
         return name_parallel(naming, text, name);
-    return kind == NAME_OF_KERNEL && demangle(naming, text, name, NAME_SIZE);
+    return kind == NAME_OF_KERNEL && text_after(text, "_Z") &&
+           plain_name(naming, text, name, NAME_SIZE);
 }
 
 void naming_finish(struct naming *naming)

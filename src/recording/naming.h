@@ -1,12 +1,17 @@
 /* Names for people, from the addresses of parallel regions and the symbols of kernels. */
 #pragma once
 
+#include "base/demangle.h"
 #include "recording/injected.h"
 #include "region/pool.h"
 
-/* A call in a program's source. What is unknown is empty, or 0. */
+#define SOURCE_FUNCTION_SIZE 512
+
+/* Where a parallel region is in a program's source. What is unknown is empty, or 0. */
 struct source_line {
-    char function[512];
+    uint64_t address;
+    bool of_caller; /* it is only that of a call which leads to the region */
+    char function[SOURCE_FUNCTION_SIZE];
     char file[256];
     int line;
 };
@@ -25,7 +30,7 @@ struct naming {
     bool sought_finder;
     void *opened;
     char opened_path[EVENT_TEXT_MAX + 1];
-    char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
+    struct demangler demangler;
     bool sought_demangler;
 };
 

@@ -116,6 +116,50 @@ def test_gcc_gives_regions_in_a_row_no_lines_of_their_own_but_they_stay_apart(
     assert [name for name in found if "+0x" not in name] == (named if ON_X86 else [])
 
 
+AT_THE_END = """\
+double cells[1000];
+__attribute__((noinline)) void relax(void)
+{
+#pragma omp parallel
+    cells[0] = 1;
+}
+__attribute__((noinline)) void smooth(void)
+{
+#pragma omp parallel for
+    for (int i = 0; i < 1000; i++)
+        cells[i] += i;
+}
+__attribute__((noinline)) void step(void) { cells[1]++; smooth(); }
+__attribute__((noinline)) void either(int which) { if (which) relax(); else smooth(); }
+void (*volatile chosen)(void) = relax;
+int main(int count, char **arguments)
+{
+    relax();
+    smooth();
+    relax();
+    step();
+    step();
+    chosen();
+    either(count);
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["clang", "gcc", "gcc -fno-plt", "gcc -fcf-protection -Wl,-z,ibtplt", "gcc -fno-pie -no-pie"],
+)
+def test_a_region_at_the_end_of_a_function_is_not_taken_for_its_callers(joules, build, command):
+    build(*command.split(), "-g", "-O2", source=AT_THE_END)
+    found = calls(joules.run(*ON_LLVM, "./heat"))
+    assert sum(found.values()) == 7
+    if ON_X86:
+        assert found.pop("omp parallel relax (heat.c:4)") == 2
+        assert found.pop("omp parallel smooth (heat.c:9)") == 3
+        assert [name.partition(" (")[0] for name in found] == ["omp parallel called from main"] * 2
+
+
 def test_a_recording_keeps_the_names(joules, build):
     build("clang", "-g")
     joules.run("--record", "r", "./heat")
@@ -164,6 +208,42 @@ def test_without_libdw_the_package_is_named(joules, build, tmp_path):
 def test_a_symbol_of_cpp_is_demangled(joules, build):
     build("clang++", file="heat.cpp")
     assert ("omp parallel solve(double) (heat+N)", 5) in counted(joules.run("./heat"))
+
+
+def test_instances_of_a_template_stay_apart(joules, build):
+    source = """\
+template <class T> struct Grid {
+    T cell;
+    void relax(T step)
+    {
+#pragma omp parallel
+        cell = step;
+    }
+};
+int main() { Grid<int>().relax(1), Grid<double>().relax(1); }
+"""
+    build("clang++", "-g", "-O2", source=source, file="heat.cpp")
+    names = [f"omp parallel Grid<{kind}>::relax({kind}) (heat.cpp:5)" for kind in ("int", "double")]
+    assert calls(joules.run("./heat")) == dict.fromkeys(names, 1)
+
+
+def test_a_procedure_of_fortran_has_its_module(joules, build):
+    source = """\
+module ocean
+contains
+  subroutine advect(cell)
+    !$omp parallel
+    cell = 1
+    !$omp end parallel
+  end subroutine
+end module
+use ocean
+call advect(cell)
+end
+"""
+    build("gfortran", "-g", source=source, file="heat.f90")
+    [name] = calls(joules.run(*ON_LLVM, "./heat"))
+    assert name.startswith("omp parallel ocean::advect (" + ("heat.f90:4)" if ON_X86 else ""))
 
 
 def test_nested_regions_and_a_fork(joules, build):

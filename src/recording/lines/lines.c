@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "recording/lines/code.h"
 #include "recording/lines/outlined.h"
+#include "recording/lines/tail_call.h"
 #include "recording/naming.h"
 
 struct file {
@@ -35,6 +37,14 @@ static void *open_file(const char *path)
     return NULL;
 }
 
+/* Only the symbol has the class, and tells a template's instances apart. */
+static const char *name_of(Dwarf_Die *function)
+{
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &(Dwarf_Attribute){0}));
+    return symbol && strlen(symbol) < SOURCE_FUNCTION_SIZE ? symbol : dwarf_diename(function);
+}
+
 /* The innermost, which may have been inlined. */
 static const char *function_at(Dwarf_Die *unit, Dwarf_Addr address)
 {
@@ -44,7 +54,7 @@ static const char *function_at(Dwarf_Die *unit, Dwarf_Addr address)
     for (int i = 0; i < count && !name; i++) {
         int tag = dwarf_tag(&scopes[i]);
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-            name = dwarf_diename(&scopes[i]);
+            name = name_of(&scopes[i]);
     }
     free(scopes);
     return name;
@@ -87,10 +97,13 @@ static Dwarf_Line *opening_line(Dwarf_Die *unit, Dwarf_Addr function)
     return NULL;
 }
 
-static void find(void *opened, uint64_t call, struct source_line *found)
+static void find(void *opened, uint64_t reported, struct source_line *found)
 {
     Dwfl_Module *module = ((const struct file *)opened)->module;
-    Dwarf_Addr body = outlined_function(module, call);
+    Dwarf_Addr entry = tail_call_follow(module, reported);
+    Dwarf_Addr call = found->address = entry ? entry : reported;
+    found->of_caller = !entry;
+    Dwarf_Addr body = entry ? outlined_function(module, entry) : 0;
     Dwarf_Addr address = body ? body : call;
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = unit_at(module, address, &bias);

@@ -1,9 +1,9 @@
 #include "recording/lines/outlined.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/bytes.h"
+#include "recording/lines/code.h"
 
 /* Arguments are set up within this many bytes before their call. */
 #define REACH 128
@@ -12,52 +12,11 @@
 #define RAX 0
 #define RDI 7
 
-/* The machine code of the function that holds the call. */
-struct code {
-    Dwfl_Module *module;
-    const uint8_t *bytes;
-    size_t size;
-    Dwarf_Addr address;
-};
-
-const char *symbol_at(Dwfl_Module *module, Dwarf_Addr address, GElf_Off *offset, GElf_Sym *symbol)
-{
-    const char *name = dwfl_module_addrinfo(module, address, offset, symbol, NULL, NULL, NULL);
-    /* In a stripped file, the nearest symbol is some other function's. */
-    return name && *offset < symbol->st_size ? name : NULL;
-}
-
-static bool read_code(struct code *code, Dwarf_Addr inside)
-{
-    GElf_Off offset;
-    GElf_Sym symbol;
-    GElf_Ehdr header;
-    Dwarf_Addr bias;
-    Elf *elf = dwfl_module_getelf(code->module, &bias);
-    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64 ||
-        !symbol_at(code->module, inside, &offset, &symbol))
-        return false;
-    Dwarf_Addr start = code->address = inside - offset;
-    Elf_Scn *section = dwfl_module_address_section(code->module, &start, &bias);
-    const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    if (!data || !data->d_buf || start > data->d_size || symbol.st_size > data->d_size - start)
-        return false;
-    code->bytes = (const uint8_t *)data->d_buf + start;
-    code->size = symbol.st_size;
-    return true;
-}
-
 static Dwarf_Addr if_outlined(const struct code *code, Dwarf_Addr address)
 {
     GElf_Off offset;
     const char *name = symbol_at(code->module, address, &offset, &(GElf_Sym){0});
     return name && offset == 0 && strstr(name, "._omp_fn.") ? address : 0;
-}
-
-/* Of an instruction that ends with a distance from its own end. */
-static Dwarf_Addr target_of(const struct code *code, size_t end)
-{
-    return code->address + end + (Dwarf_Addr)(int32_t)load_u32(code->bytes + end - 4);
 }
 
 static bool is_wide_prefix(uint8_t byte)
@@ -83,11 +42,11 @@ static bool is_lea(const struct code *code, size_t at, int number)
 static Dwarf_Addr held_in(const struct code *code, size_t at, int number)
 {
     if (at >= LEA_SIZE && is_lea(code, at - LEA_SIZE, number))
-        return if_outlined(code, target_of(code, at));
+        return if_outlined(code, code_target(code, at));
     Dwarf_Addr found = 0;
     for (size_t i = 0; number != RAX && i < code->size; i++) {
         Dwarf_Addr address =
-            is_lea(code, i, number) ? if_outlined(code, target_of(code, i + LEA_SIZE)) : 0;
+            is_lea(code, i, number) ? if_outlined(code, code_target(code, i + LEA_SIZE)) : 0;
         if (address && found && address != found)
             return 0;
         found = address ? address : found;
@@ -103,20 +62,20 @@ static bool is_call(const struct code *code, size_t at)
     Dwarf_Addr low;
     Dwarf_Addr high;
     dwfl_module_info(code->module, NULL, &low, &high, NULL, NULL, NULL, NULL);
-    return bytes[0] == 0xe8 && target_of(code, at + CALL_SIZE) - low < high - low;
+    return bytes[0] == 0xe8 && code_target(code, at + CALL_SIZE) - low < high - low;
 }
 
 Dwarf_Addr outlined_function(Dwfl_Module *module, Dwarf_Addr last_byte)
 {
     struct code code = {module};
-    if (!read_code(&code, last_byte) || last_byte - code.address <= CALL_SIZE)
+    if (!code_read_function(&code, last_byte) || last_byte - code.address <= CALL_SIZE)
         return 0;
     /* The call itself has one byte more if it goes through memory. */
     size_t end = last_byte + 1 - code.address - CALL_SIZE - 1;
     for (size_t at = end; at-- > 0 && end - at < REACH && !is_call(&code, at);) {
         const uint8_t *bytes = code.bytes + at;
         if (is_lea(&code, at, RDI))
-            return if_outlined(&code, target_of(&code, at + LEA_SIZE));
+            return if_outlined(&code, code_target(&code, at + LEA_SIZE));
         /* mov $ADDRESS, %edi */
         if (bytes[0] == 0xbf && if_outlined(&code, load_u32(bytes + 1)))
             return load_u32(bytes + 1);

@@ -9,6 +9,3 @@
 
 /* That function's address, from the last byte of the call; or 0. It reads only x86-64's code. */
 Dwarf_Addr outlined_function(Dwfl_Module *module, Dwarf_Addr last_byte);
-
-/* The symbol that holds the address, and how far into it that lies; or NULL. */
-const char *symbol_at(Dwfl_Module *module, Dwarf_Addr address, GElf_Off *offset, GElf_Sym *symbol);

@@ -1,6 +1,7 @@
 /* Symbols as their programmers wrote them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct demangler {
@@ -10,5 +11,5 @@ struct demangler {
 /* Without the C++ run-time library, C++ names stay as they are. */
 struct demangler demangler_load(void);
 
-/* Cuts what does not fit. */
-void demangle(const struct demangler *demangler, const char *symbol, char *name, size_t size);
+/* Returns false if it had to cut the name. */
+bool demangle(const struct demangler *demangler, const char *symbol, char *name, size_t size);

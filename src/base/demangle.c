@@ -1,4 +1,4 @@
-#include "profiler/demangle.h"
+#include "base/demangle.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,19 +14,21 @@ struct demangler demangler_load(void)
     return demangler;
 }
 
-void demangle(const struct demangler *demangler, const char *symbol, char *name, size_t size)
+bool demangle(const struct demangler *demangler, const char *symbol, char *name, size_t size)
 {
     /* A symbol's version follows an @. */
-    text_set(name, size, "%.*s", (int)strcspn(symbol, "@"), symbol);
+    bool fits = text_set(name, size, "%.*s", (int)strcspn(symbol, "@"), symbol);
     const char *module_end = strstr(name, "_MOD_");
     if (text_after(name, "_Z") && demangler->of_cxx) {
         char *plain = demangler->of_cxx(name, NULL, NULL, &(int){0});
         if (plain)
-            text_set(name, size, "%s", plain);
+            fits = text_set(name, size, "%s", plain);
         free(plain);
     } else if (text_after(name, "__") && module_end > name + 2) {
         /* gfortran's __module_MOD_procedure */
         int length = (int)(module_end - name);
-        text_set(name, size, "%.*s::%s", length - 2, symbol + 2, symbol + length + strlen("_MOD_"));
+        fits = text_set(name, size, "%.*s::%s", length - 2, symbol + 2,
+                        symbol + length + strlen("_MOD_"));
     }
+    return fits;
 }
