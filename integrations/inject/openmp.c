@@ -5,7 +5,9 @@
 #include <limits.h>
 #include <link.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "abi/ompt.h"
@@ -26,14 +28,47 @@ struct site {
 
 static void *sites;
 
+/* The loader's name for it may be relative to a folder that the program has left. */
+static bool find_mapped_file(uintptr_t address, char path[PATH_MAX])
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return false;
+    bool found = false;
+    char *line = NULL;
+    for (size_t size = 0; !found && getline(&line, &size, maps) > 0;) {
+        char *rest;
+        const char *file = strchr(line, '/');
+        found = file && strtoull(line, &rest, 16) <= address &&
+                address < strtoull(rest + 1, NULL, 16) &&
+                text_set(path, PATH_MAX, "%.*s", (int)strcspn(file, "\n"), file);
+    }
+    free(line);
+    fclose(maps);
+    return found;
+}
+
+static bool cut_deleted(char *path)
+{
+    static const char suffix[] = " (deleted)";
+    size_t length = strlen(path);
+    if (length < strlen(suffix) || strcmp(path + length - strlen(suffix), suffix) != 0)
+        return false;
+    path[length - strlen(suffix)] = '\0';
+    return true;
+}
+
+/* A file that has been replaced gets no size, so that the recorder takes no names from the new one.
+ */
 static void describe(struct site *site, const struct dl_phdr_info *object)
 {
-    const char *file = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
     char path[PATH_MAX];
     struct stat status = {0};
-    if (!realpath(file, path))
-        text_set(path, sizeof path, "%s", file);
-    stat(file, &status);
+    if (!find_mapped_file(site->address, path))
+        text_set(path, sizeof path, "%s",
+                 *object->dlpi_name ? object->dlpi_name : program_invocation_name);
+    else if (!cut_deleted(path))
+        stat(path, &status);
     text_set(site->place, sizeof site->place, PLACE_FORMAT,
              (uint64_t)(site->address - object->dlpi_addr), (uint64_t)status.st_size,
              (uint64_t)timespec_to_ns(status.st_mtim), path);

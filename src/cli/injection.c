@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/array.h"
 #include "region/guest.h"
@@ -95,6 +96,13 @@ bool injection_prepare(const char *list, struct notes *troubles, struct error *e
     return true;
 }
 
+static const char *why_unheard(const struct kind *kind)
+{
+    const char *tools = text_from_environment("OMP_TOOL");
+    bool disabled = kind->bit == GUEST_OPENMP && tools && strcasecmp(tools, "disabled") == 0;
+    return disabled ? "OMP_TOOL=disabled turns the tools interface off" : kind->if_unheard;
+}
+
 void injection_explain(const char *list, const struct pool *pool, struct notes *troubles)
 {
     unsigned wanted;
@@ -104,6 +112,6 @@ void injection_explain(const char *list, const struct pool *pool, struct notes *
     for (const struct kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++) {
         const char *value = text_from_environment(kind->variable);
         if (unheard & kind->bit && value && is_guest(value))
-            notes_add(troubles, "no %s were recorded: %s", kind->gives, kind->if_unheard);
+            notes_add(troubles, "no %s were recorded: %s", kind->gives, why_unheard(kind));
     }
 }

@@ -3,6 +3,7 @@
 import platform
 import re
 import shutil
+import sys
 
 import pytest
 from injected import calls, said, unfinished
@@ -74,6 +75,13 @@ def test_gcc_needs_llvms_runtime_and_is_told_so(joules, build):
     assert calls(summary) == NAMED or not ON_X86
     assert sum(calls(summary).values()) == 7
     assert summary["notes"] == []
+
+
+def test_a_runtime_whose_tools_are_off_is_not_blamed(joules, build):
+    build("clang")
+    summary = joules.run("--inject", "openmp", "./heat", env={"OMP_TOOL": "disabled"})
+    assert calls(summary) == {}
+    assert "OMP_TOOL=disabled" in said(summary)
 
 
 IN_A_ROW = """\
@@ -292,3 +300,20 @@ int main(int count, char **arguments)
     build("clang", source=source)
     summary = joules.run("./heat", "./first.so", "./second.so")
     assert calls(summary) == {f"omp parallel solve ({name}.c:9)": 1 for name in ("heat", "cold")}
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        ("os.chdir('other')", "omp parallel solve (heat.c:9)"),
+        ("os.rename('other/heat', 'heat')", "omp parallel (heat+N)"),
+    ],
+    ids=["folder", "file"],
+)
+def test_names_come_from_the_library_that_was_loaded(joules, build, change, name):
+    build("clang", "-g", "-shared", "-fPIC", file="cold.c")
+    (joules.directory / "other").mkdir()
+    (joules.directory / "heat").rename(joules.directory / "other/heat")
+    build("clang", "-g", "-shared", "-fPIC")
+    program = f"import ctypes, os; library = ctypes.CDLL('./heat'); {change}; library.solve()"
+    assert counted(joules.run(sys.executable, "-c", program)) == [(name, 1)]
