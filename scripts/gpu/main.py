@@ -6,6 +6,10 @@
 The other machine needs Python 3.10, nvidia-smi and a C library no older than the builder's. The
 card under test is CUDA's first, so CUDA_VISIBLE_DEVICES chooses it. If OUT names a folder, the
 table and the raw results are written there too. The exit status is 1 if a check fails.
+
+The check "kernels" runs a hot kernel of 2 ms and a cool one of 5 ms, each alone and then in turns.
+CUPTI must give both by name, and regression must put each within 10% of its power alone. Without
+CUPTI, the turns are marked as regions instead.
 """
 
 import argparse
@@ -45,7 +49,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", action="append", choices=CHECKS, help="may be repeated")
     parser.add_argument("--seconds", default=20, type=float, help="of each measurement (20)")
     parser.add_argument(
-        "--poll", metavar="TIME", help="the time between reads in the check of kernels (joules' own)"
+        "--poll",
+        metavar="TIME",
+        help="the time between reads in the check of kernels (joules' own)",
     )
     arguments = parser.parse_args()
     if not 0 < arguments.seconds <= LONGEST_SECONDS:
