@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -14,12 +15,13 @@
 #define CHECKSUM_LENGTH 11
 
 static struct pool *pool;
-static pthread_key_t exit_key;
-static bool has_exit_key;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Not initial-exec: large programs use up the room that the loader keeps for that. */
-static _Thread_local struct outlet own_outlet;
+/*
+ * Not _Thread_local. Large programs use up the room that the loader keeps for the static kind, and
+ * LeakSanitizer can take the dynamic kind's bounds from the wrong place, and crash the program.
+ */
+static pthread_key_t outlet_key;
 
 void messenger_lock(void)
 {
@@ -34,12 +36,14 @@ void messenger_unlock(void)
 static void on_thread_exit(void *outlet)
 {
     outlet_close(outlet);
+    free(outlet);
 }
 
 /* The block is still the parent's. */
 static void on_fork_in_child(void)
 {
-    own_outlet = (struct outlet){0};
+    free(pthread_getspecific(outlet_key));
+    pthread_setspecific(outlet_key, NULL);
     messenger_unlock();
 }
 
@@ -49,10 +53,9 @@ static void attach(void)
     const char *address = text_from_environment(POOL_VARIABLE);
     struct pool *found = address ? pool_attach(address, &(struct error){0}) : NULL;
     if (found && found->guest_version == GUEST_VERSION &&
-        pthread_atfork(messenger_lock, messenger_unlock, on_fork_in_child) == 0) {
-        has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+        pthread_key_create(&outlet_key, on_thread_exit) == 0 &&
+        pthread_atfork(messenger_lock, messenger_unlock, on_fork_in_child) == 0)
         pool = found;
-    }
     errno = code;
 }
 
@@ -65,16 +68,20 @@ bool messenger_start(enum guest_kind kind)
     return pool != NULL;
 }
 
+/* NULL if memory ran out. */
 static struct outlet *thread_outlet(void)
 {
-    struct outlet *outlet = &own_outlet;
-    if (!outlet->pool) {
-        outlet->pool = pool;
-        outlet->of_guest = true;
-        if (has_exit_key)
-            pthread_setspecific(exit_key, outlet);
-    }
-    return outlet;
+    struct outlet *outlet = pthread_getspecific(outlet_key);
+    if (outlet)
+        return outlet;
+    int code = errno;
+    outlet = malloc(sizeof *outlet);
+    if (outlet && pthread_setspecific(outlet_key, outlet) == 0)
+        *outlet = (struct outlet){.pool = pool, .of_guest = true};
+    else
+        free(outlet);
+    errno = code;
+    return pthread_getspecific(outlet_key);
 }
 
 /* Templates make long names that differ only near their end, so a cut one gets a checksum. */
@@ -96,7 +103,9 @@ static void send_message(uint32_t task, char *message, size_t head_size, const c
 {
     size_t length = head_size + copy_text(message + head_size, text);
     struct outlet *outlet = thread_outlet();
-    if (outlet_has_room(outlet, length))
+    if (!outlet)
+        messenger_drop(1);
+    else if (outlet_has_room(outlet, length))
         outlet_append(outlet, task, EVENT_MARK, 0, message, length);
 }
 
@@ -133,5 +142,5 @@ void messenger_drop(uint64_t count)
 
 uint32_t messenger_new_task(void)
 {
-    return outlet_new_task(thread_outlet());
+    return outlet_new_task(&(struct outlet){.pool = pool});
 }

@@ -84,4 +84,4 @@ def test_the_library_needs_libc_and_shows_only_its_entries():
     dynamic = read("readelf", "--dynamic")
     needed = [line.split("[")[1] for line in dynamic.splitlines() if "NEEDED" in line]
     assert all(name.startswith(("libc.", "ld-", "libdl.", "libpthread.")) for name in needed)
-    assert "STATIC_TLS" not in dynamic
+    assert " TLS " not in read("readelf", "--segments")
