@@ -43,10 +43,10 @@ static void poll_until(struct sensor *sensor, int64_t time_ns)
 {
     for (; sensor->next_poll_ns < time_ns; sensor->next_poll_ns += sensor->poll_ns) {
         for (size_t i = 0; i < sensor->channels; i++)
-            writer_add_sample(sensor->writer, i,
-                              &(struct reading){true, .count = (uint64_t)(1e6 * sensor->shown_joules[i]),
-                                                .time_ns = sensor->next_poll_ns,
-                                                .interval_ns = sensor->poll_ns});
+            writer_add_sample(
+                sensor->writer, i,
+                &(struct reading){true, .count = (uint64_t)(1e6 * sensor->shown_joules[i]),
+                                  .time_ns = sensor->next_poll_ns, .interval_ns = sensor->poll_ns});
     }
 }
 
@@ -55,10 +55,12 @@ static void draw(struct sensor *sensor, int64_t start_ns, int64_t end_ns, double
 {
     for (; sensor->next_update_ns - LAG_NS < end_ns; sensor->next_update_ns += sensor->period_ns) {
         poll_until(sensor, sensor->next_update_ns);
-        double joules = sensor->used_joules + watts * ns_to_seconds(sensor->next_update_ns - LAG_NS - start_ns);
+        double joules =
+            sensor->used_joules + watts * ns_to_seconds(sensor->next_update_ns - LAG_NS - start_ns);
         for (size_t i = 0; i < sensor->channels; i++) {
             sensor->noise_joules[i] += (2 * uniform() - 1) * ns_to_seconds(sensor->period_ns);
-            sensor->shown_joules[i] = 10 + joules / (double)sensor->channels + sensor->noise_joules[i];
+            sensor->shown_joules[i] =
+                10 + joules / (double)sensor->channels + sensor->noise_joules[i];
         }
     }
     sensor->used_joules += watts * ns_to_seconds(end_ns - start_ns);
@@ -97,7 +99,9 @@ int main(int count, char **arguments)
                             START_NS};
     static struct channel channels[CHANNELS_MAX];
     for (size_t i = 0; i < CHANNELS_MAX; i++) {
-        channels[i] = (struct channel){.sensor = "simulated", .count_joules = 1e-6, .max_watts = 900,
+        channels[i] = (struct channel){.sensor = "simulated",
+                                       .count_joules = 1e-6,
+                                       .max_watts = 900,
                                        .period_ns = sensor.period_ns};
         channel_set_name(&channels[i], COMPONENT_GPU, (int)i, NULL);
         text_set(channels[i].id, sizeof channels[i].id, "%s", channels[i].name);
@@ -106,7 +110,8 @@ int main(int count, char **arguments)
     struct header header = {"simulated", "1", -1, .tariff = {NAN, NAN, NAN}, .work = NAN};
     if (sensor.channels > CHANNELS_MAX ||
         !writer_open(&writer, open(arguments[1], O_WRONLY | O_CREAT | O_TRUNC, 0666), &header,
-                     (char *[]){"simulation", NULL}, &(struct inventory){channels, sensor.channels}))
+                     (char *[]){"simulation", NULL},
+                     &(struct inventory){channels, sensor.channels}))
         return EXIT_FAILURE;
     static double joules[REGIONS];
     int64_t end_ns = run(&sensor, joules);

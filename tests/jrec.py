@@ -74,8 +74,11 @@ def metric(series, name, readings, counted=False, scale=1.0, **fields):
 
 def events(items):
     """From (time_ns, thread, BEGIN or END or MARK, name)."""
-    payload, last_ns, names = bytearray(), 0, []
+    chunks, payload, last_ns, names = [], bytearray(), 0, []
     for time_ns, thread, kind, name in sorted(items, key=lambda item: item[0]):
+        if len(payload) > 60000:
+            chunks.append(chunk(EVENTS, bytes(payload)))
+            payload, last_ns = bytearray(), 0
         if kind != MARK and name not in names:
             names.append(name)
             payload += unsigned(DEFINE_NAME) + text(name)
@@ -83,7 +86,7 @@ def events(items):
         payload += unsigned(kind) + unsigned(time_ns - last_ns)
         payload += text(name) if kind == MARK else unsigned(names.index(name))
         last_ns = time_ns
-    return chunk(EVENTS, bytes(payload))
+    return b"".join([*chunks, chunk(EVENTS, bytes(payload))])
 
 
 def write(path, host, readings, more=b"", run="job", exit_status=0, **channel):

@@ -43,7 +43,7 @@ static struct line line_with(const struct change *items, size_t count, double sl
         widths += items[i].by - items[i].after;
     }
     sort_values(ends, used);
-    struct line line = {quantile(ends, used, 0.5), slope, -widths / 2};
+    struct line line = {(ends[used / 2 - 1] + ends[used / 2]) / 2, slope, -widths / 2};
     for (size_t i = 0; i < used; i++)
         line.misfit += fabs(ends[i] - line.start) / 2;
     if (line.misfit < 1e-9)

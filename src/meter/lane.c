@@ -83,7 +83,8 @@ void lane_set_interval(struct lane *lane, int64_t interval_ns)
     }
     monitor_enter(&lane->monitor);
     lane->interval_ns = greater_ns(interval_ns, shortest_ns);
-    /* Polls that slide past a sensor's updates date them far better than polls in step with them. */
+    /* Polls that slide past a sensor's updates date them far better than polls in step with them.
+     */
     lane->slide_ns = coarse ? lane->interval_ns / SLIDE_POLLS : 0;
     monitor_notify(&lane->monitor);
     monitor_leave(&lane->monitor);

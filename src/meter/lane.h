@@ -37,7 +37,7 @@ struct lane {
     size_t *channels; /* its index in the meter, or NO_CHANNEL */
 
     int64_t interval_ns;
-    int64_t slide_ns; /* added to it */
+    int64_t slide_ns;       /* added to it */
     int64_t asked_ns;       /* when the last finished poll began */
     int64_t read_ns;        /* how long it took */
     int64_t reading_ns;     /* when the latest slow poll began */

@@ -30,12 +30,12 @@ struct attribution {
     struct regressor regressor;
     size_t count; /* of channels */
     struct summary_channel *channels;
-    struct piece *pieces; /* of one region, by channel */
-    double *charges;      /* by channel and then by column; NAN unless regressed */
+    struct piece *pieces;   /* of one region, by channel */
+    struct result *charges; /* by channel and then by column; NAN unless regressed */
     double *weights;
 };
 
-static const char *reason_for(enum obstacle obstacle, bool imported)
+static const char *reason_for(enum obstacle obstacle, bool imported, bool sampled)
 {
     static const char *const reasons[] = {
         [OBSTACLE_NOISE] = "the sensor's noise leaves it unsure by over half; run for longer, or "
@@ -45,8 +45,10 @@ static const char *reason_for(enum obstacle obstacle, bool imported)
             "quieten the host, or save the sensor's profile with joules assess",
         [OBSTACLE_NEGATIVE] = "the best fit needs a negative power, so the model of the sensor is "
                               "wrong; save its profile with joules assess",
-        [OBSTACLE_TWO_LAGS] = "ambiguous, as two lags fit equally well and give different answers; "
-                              "bound the lag with --max-lag, or add random pauses",
+        [OBSTACLE_TWO_LAGS] = "ambiguous, as two lags or windows of the sensor fit equally well "
+                              "and give different answers; "
+                              "bound the lag with --max-lag, add random pauses, or save the "
+                              "sensor's profile with joules assess",
         [OBSTACLE_BEYOND] = "the sensor's lag seems to lie beyond the search; widen --max-lag",
         [OBSTACLE_SAME_MIX] =
             "nearly every update of the sensor holds the same mix of regions, so they cannot be "
@@ -55,6 +57,10 @@ static const char *reason_for(enum obstacle obstacle, bool imported)
                                   "these regions apart; run for longer, or mark fewer regions",
         [OBSTACLE_FEW_CALLS] = "below the resolution of the samples, and too rare for a regression",
     };
+    if (sampled && (obstacle == OBSTACLE_SAME_MIX || obstacle == OBSTACLE_NOISE ||
+                    obstacle == OBSTACLE_NOT_FOLLOWED))
+        return "the samples do not show the power to follow it; sample so that a call holds two "
+               "or more, as with --profile=2618, run for longer, or mark it as a region";
     if (obstacle == OBSTACLE_FEW_CALLS && !imported)
         return "below the resolution of the samples, and too rare for a regression; call it more "
                "often, or use a shorter interval (-i 1ms) if the sensor is that fast";
@@ -105,24 +111,24 @@ static void regress_charges(struct attribution *attribution, size_t channel)
 {
     const struct design *design = &attribution->regressor.design;
     struct regression *regression = regression_of(attribution, channel);
-    double *charges = &attribution->charges[channel * design->count];
+    struct result *charges = &attribution->charges[channel * design->count];
     double shared_ns = 0;
     double told_ns = 0;
     for (size_t i = 0; i < design->count; i++) {
         const struct region *region = design->columns[i].region;
-        charges[i] = NAN;
+        charges[i].joules = NAN;
         if (!regression || !regression->finding.follows || !region || region_runs_alone(region))
             continue;
         design_charge(design, i, attribution->weights);
         struct result result = regression_result(regression, attribution->weights);
         if (result.high - result.low <= WIDEST_FIGURE * result.joules &&
             result.other_lag_joules <= OTHER_LAG_SHARE * result.joules)
-            charges[i] = result.joules;
+            charges[i] = result;
         shared_ns += region->shared_ns;
-        told_ns += isnan(charges[i]) ? 0 : region->shared_ns;
+        told_ns += isnan(charges[i].joules) ? 0 : region->shared_ns;
     }
     for (size_t i = 0; told_ns < CHARGED_SHARE * shared_ns && i < design->count; i++)
-        charges[i] = NAN;
+        charges[i].joules = NAN;
 }
 
 static struct result regress(struct attribution *attribution, const struct region *region,
@@ -222,14 +228,17 @@ static void add_charge(const struct attribution *attribution, const struct regio
     const struct piece *piece = &attribution->pieces[channel];
     const struct design *design = &attribution->regressor.design;
     size_t column = column_of(attribution, region);
-    double joules =
-        column == NO_COLUMN ? NAN : attribution->charges[channel * design->count + column];
+    struct result own = {NAN, NAN, NAN};
+    if (figure->resolved && region_runs_alone(region))
+        own = (struct result){figure->joules, figure->low, figure->high};
+    else if (column != NO_COLUMN)
+        own = attribution->charges[channel * design->count + column];
     bool regressed = !isnan(piece->result.joules);
-    share->charge_regressed |= !isnan(joules) || (regressed && region_runs_alone(region));
-    if (!isnan(joules))
-        share->charged_joules += joules;
-    else if (figure->resolved && region_runs_alone(region))
-        share->charged_joules += figure->joules;
+    share->charge_regressed |= region_runs_alone(region) ? regressed : !isnan(own.joules);
+    share->charged_low += isnan(own.joules) ? NAN : own.low;
+    share->charged_high += isnan(own.joules) ? NAN : own.high;
+    if (!isnan(own.joules))
+        share->charged_joules += own.joules;
     else if (regressed && !attribution->regressor.inquiry->supply->sampled_ns)
         share->charged_joules += figure->joules * region->shared_ns / (double)region->covered_ns;
     else if (figure->resolved || attribution->regressor.inquiry->supply->sampled_ns)
@@ -257,9 +266,11 @@ static bool keep_region(struct attribution *attribution, const struct region *re
         add_charge(attribution, region, i, &figure, share);
         share->regressed |= !isnan(piece->result.joules);
         if (!figure.resolved)
-            share->reason = piece->account.doubts & DOUBT_GAP && !is_repeated(region)
-                                ? "the sensor's readings have a gap there"
-                                : reason_for(obstacle, summary->imported);
+            share->reason =
+                piece->account.doubts & DOUBT_GAP && !is_repeated(region)
+                    ? "the sensor's readings have a gap there"
+                    : reason_for(obstacle, summary->imported,
+                                 attribution->regressor.inquiry->supply->sampled_ns > 0);
         if (piece->result.joules < 0)
             notes_add(&attribution->channels[i].mean.notes,
                       "the regression gave some regions a little less than 0 J, which counts as 0");

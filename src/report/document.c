@@ -263,6 +263,8 @@ static void *region(struct builder *builder, const struct region *node)
     set_figure(builder, object, &result->figure);
     set(builder, object, "reason", text_or_null(builder, result->reason));
     set(builder, object, "charged_joules", number(builder, result->charged_joules));
+    set(builder, object, "charged_low", number(builder, result->charged_low));
+    set(builder, object, "charged_high", number(builder, result->charged_high));
     set(builder, object, "charged_by", text_or_null(builder, region_charged_by(result)));
     if (summary_has_idle(summary))
         set(builder, object, "above_idle_joules",

@@ -15,7 +15,6 @@
 
 /* The functions with the fewest samples share the last region, if there are more than regions. */
 #define LAST_REGION (REGIONS_MAX - 1)
-#define ROUNDING 1e-9
 
 static void cost_add(struct cost *sum, struct cost more)
 {
@@ -108,18 +107,20 @@ static enum function_method method_of(const struct summary_region *region)
     return region->charge_regressed ? FUNCTION_REGRESSED : FUNCTION_INTERPOLATED;
 }
 
-/* A region's low and high are of all that was used during it, which other threads may share. */
 static void charge_one(struct function *function, const struct summary_region *region)
 {
     function->self.joules = region->charged_joules;
     function->method = method_of(region);
     bool told = function->method == FUNCTION_INTERPOLATED || function->method == FUNCTION_REGRESSED;
     function->reason = told ? NULL : region->reason;
-    if (told &&
-        fabs(region->charged_joules - region->figure.joules) <= ROUNDING * region->figure.joules) {
-        function->low = region->figure.low;
-        function->high = region->figure.high;
-        function->interval = region->figure.interval;
+    if (function->method == FUNCTION_BY_TIME && !function->reason)
+        function->reason = "it ran beside other threads, whose power cannot be told from its own";
+    if (told && !isnan(region->charged_low)) {
+        function->low = region->charged_low;
+        function->high = region->charged_high;
+        function->interval = region->charge_regressed && region->figure.interval == INTERVAL_BOUNDS
+                                 ? INTERVAL_CONFIDENCE
+                                 : region->figure.interval;
     }
 }
 

@@ -60,6 +60,7 @@ static struct premise premise_of(const struct channel *channel, const struct obs
         .tau = profiled && model->tau_seconds.value > 0 ? model->tau_seconds.value : 0,
         .may_drift = rows->lines == 1,
     };
+    premise.usual_max_lag = premise.max_lag;
     premise_window(&premise, channel, rows);
     if (premise.lag_known) {
         premise.lag = model->lag_seconds.value;
@@ -127,8 +128,9 @@ static bool advance(struct pass *pass, double time)
     struct design *design = &regressor->design;
     size_t count = regressor->host->inventory.channel_count;
     bool ready = true;
-    for (size_t i = 0; i < design->count; i++)
-        occupancy_settle(&design->columns[i].occupancy, time);
+    if (isinf(time))
+        design_finish(design);
+    design_settle(design, time);
     for (size_t i = 0; i < count && !pass->searched; i++)
         ready &= !regressor->regressions[i].rows ||
                  time >= regression_wanted_time(&regressor->regressions[i]);
@@ -147,8 +149,7 @@ static bool advance(struct pass *pass, double time)
         followed |= each->finding.follows;
     }
     regressor->abandoned = !followed && !isinf(time);
-    for (size_t i = 0; i < design->count; i++)
-        occupancy_forget(&design->columns[i].occupancy, needed_time);
+    design_forget(design, needed_time);
     return true;
 }
 
@@ -177,7 +178,8 @@ static bool take_events(struct regressor *regressor, struct error *error)
                        &(struct escort){&pass.due_ns, on_due, &pass});
     tour_close(&tour);
     design->out_of_memory |= pass.tree.out_of_memory;
-    design->out_of_memory |= ok && !design->out_of_memory && !advance(&pass, INFINITY);
+    if (ok && !design->out_of_memory && !advance(&pass, INFINITY))
+        design->out_of_memory = true;
     tree_free(&pass.tree);
     free(pass.namesakes);
     return design->out_of_memory ? fail_memory(error) : ok || regressor->abandoned;
@@ -226,8 +228,9 @@ bool regressor_run(struct regressor *regressor, struct error *error)
     if (used == 0)
         return true;
     struct design *design = &regressor->design;
+    int64_t step_ns = nearest(1e9 * lesser(longest_step, 60));
     *design = (struct design){&regressor->summary->tree, regressor->host->start_ns,
-                              nearest(1e9 * LONGEST_CALL_STEPS * lesser(longest_step, 60)),
+                              LONGEST_CALL_STEPS * step_ns, step_ns,
                               regressor->inquiry->supply->sampled_ns};
     regressor->regressions = calloc(inventory->channel_count, sizeof *regressor->regressions);
     if (!regressor->regressions || !design_choose(design, fewest_rows / 4))

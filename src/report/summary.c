@@ -240,7 +240,7 @@ static void finish_region(const struct summary *summary, struct summary_region *
     region->seconds = summary_per_run(summary, region->seconds);
     size_t kept = 0;
     bool complete = !summary->regions_cut_short;
-    double charged_joules = 0;
+    struct figure charge = {0};
     for (size_t i = 0; i < region->share_count; i++) {
         struct region_share share = region->shares[i];
         if (share.estimated != summary->coverage.estimated)
@@ -255,8 +255,10 @@ static void finish_region(const struct summary *summary, struct summary_region *
         share.figure.high = summary_per_run(summary, share.figure.high);
         complete &= share.figure.complete;
         figure_add(figure, &share.figure);
-        charged_joules +=
-            share.charged_joules - (isnan(summary->idle_watts) ? 0 : share.idle_joules);
+        double idle_joules = isnan(summary->idle_watts) ? 0 : share.idle_joules;
+        charge.joules += share.charged_joules - idle_joules;
+        charge.low += share.charged_low - idle_joules;
+        charge.high += share.charged_high - idle_joules;
         region->regressed |= share.regressed;
         region->charge_regressed |= share.charge_regressed;
         region->reason = share.reason ? share.reason : region->reason;
@@ -267,7 +269,9 @@ static void finish_region(const struct summary *summary, struct summary_region *
     figure->complete = complete;
     figure->joules = figure->resolved ? figure->joules : NAN;
     figure->watts = figure->joules / region->seconds;
-    region->charged_joules = kept > 0 ? summary_per_run(summary, charged_joules) : NAN;
+    region->charged_joules = kept > 0 ? summary_per_run(summary, charge.joules) : NAN;
+    region->charged_low = kept > 0 ? summary_per_run(summary, charge.low) : NAN;
+    region->charged_high = kept > 0 ? summary_per_run(summary, charge.high) : NAN;
 }
 
 static void finish_charges(struct summary *summary)

@@ -67,7 +67,9 @@ struct region_share {
     bool charge_regressed;
     double charged_joules; /* with its part of idle power */
     double idle_joules;    /* that part */
-    const char *reason;    /* why it is unresolved, or NULL */
+    double charged_low;    /* NAN for a share by time */
+    double charged_high;
+    const char *reason; /* why it is unresolved, or NULL */
 };
 
 /* A region's part in all the metrics of one name. */
@@ -84,8 +86,10 @@ struct summary_region {
     struct figure figure;
     bool regressed;     /* on any channel */
     const char *reason; /* why it is unresolved, or NULL */
-    double
-        charged_joules; /* its share of the total, where `figure` is all that was used during it */
+    /* Its share of the total, where `figure` is all that was used during it. */
+    double charged_joules;
+    double charged_low; /* NAN for a share by time */
+    double charged_high;
     bool charge_regressed;
     struct region_share *shares;
     size_t share_count;

@@ -48,7 +48,8 @@ static void *publish(void *path)
         struct timespec due = {due_ns / SECOND_NS, due_ns % SECOND_NS};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
         char text[32];
-        int length = snprintf(text, sizeof text, "%020.0f\n", 1e6 * (1 + joules_until(due_ns - LAG_NS)));
+        int length =
+            snprintf(text, sizeof text, "%020.0f\n", 1e6 * (1 + joules_until(due_ns - LAG_NS)));
         if (pwrite(descriptor, text, (size_t)length, 0) != length)
             abort();
     }

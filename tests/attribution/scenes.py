@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import jrec
 import numpy as np
+from profiler import stack_chunks
 
 START_NS = 1000 * 10**9
 IDLE = 60.0
@@ -56,6 +57,11 @@ class Program:
             self.calls.append((thread, name, begin, finish, watts))
         return self
 
+    def wrap(self, outer):
+        """Puts all of the first thread's time into one region."""
+        self.calls = [(t, path and f"{outer}/{path}", *rest) for t, path, *rest in self.calls]
+        self.calls.append((1, outer, np.zeros(1), np.array([self.seconds]), np.zeros(1)))
+
     def used(self, times):
         """The joules from time 0 to each of these."""
         edges = np.concatenate([[-1e3], *(np.r_[c[2], c[3]] for c in self.calls), [1e4]])
@@ -82,7 +88,9 @@ class Program:
         for thread, path, starts, ends, _ in self.calls:
             if path:
                 *outer, name = path.split("/")
-                events += [(t, 1 + len(outer), thread, jrec.BEGIN, name) for t in ns(starts).tolist()]
+                events += [
+                    (t, 1 + len(outer), thread, jrec.BEGIN, name) for t in ns(starts).tolist()
+                ]
                 events += [(t, -len(outer), thread, jrec.END, name) for t in ns(ends).tolist()]
         return jrec.events([(time, *rest) for time, _, *rest in sorted(events)])
 
@@ -125,13 +133,15 @@ class Sensor:
         readings = zip(ns(times).tolist(), np.rint(values * 1e6).astype(int).tolist(), strict=True)
         channel = {"name": self.name, "id": self.name, "sensor": "simulated", "max_watts": 900.0}
         channel |= {"component": self.name[:-1], "count_joules": 1e-6 * self.counter}
-        channel["period_ns"] = round(1e9 * (self.period if self.declared is None else self.declared))
+        channel["period_ns"] = round(
+            1e9 * (self.period if self.declared is None else self.declared)
+        )
         return jrec.record(jrec.CHANNEL, series, **channel) + jrec.samples(
             series, readings, round(self.poll * 1e9), power=not self.counter
         )
 
 
-def record(path, program, *sensors, idle=0.0, host="n1", more=b""):
+def record(path, program, *sensors, idle=0.0, host="n1", more=b"", marked=True):
     """As `joules run --record` would. The first `idle` seconds are those of --idle."""
     start, end, last = ns([idle, program.seconds, program.seconds + 0.14]).tolist()
     path.mkdir(exist_ok=True)
@@ -140,9 +150,21 @@ def record(path, program, *sensors, idle=0.0, host="n1", more=b""):
         + jrec.record(jrec.HEADER, host=host, run="job", named=1)
         + b"".join(sensor.chunks(program, i) for i, sensor in enumerate(sensors))
         + more
-        + program.events()
+        + (program.events() if marked else b"")
         + (jrec.record(jrec.SPAN, number=0, start_ns=START_NS, end_ns=start) if idle else b"")
         + jrec.record(jrec.SPAN, number=1, start_ns=start, end_ns=end, exit_status=0)
         + jrec.record(jrec.CLOCK, monotonic_ns=last, last=1)
     )
     return path
+
+
+def profiled(path, program, sensor, period):
+    """As `joules run --profile --record` would, of a program with no marks and one thread."""
+    times = np.arange(program.random.uniform(0, period), program.seconds, period)
+    samples = []
+    for thread, name, starts, ends, _ in program.calls:
+        call = np.searchsorted(starts, times, side="right") - 1
+        inside = times[(call >= 0) & (times < ends[call])]
+        samples += [(time, thread, ["main", name]) for time in ns(inside).tolist()]
+    stacks = stack_chunks.sampled(samples, period_ns=round(period * 1e9))
+    return record(path, program, sensor, more=stacks, marked=False)

@@ -5,9 +5,15 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 
 /* With more of the regions' time left out than this, the rest cannot be trusted. */
 #define LEFT_OUT_SHARE 0.25
+
+/* A region that lasts this many lulls is interpolated well. */
+#define LONG_REGION 20
+/* The lull before the first move is taken to be this long. */
+#define BEFORE_SECONDS 1000
 
 /* A parent never comes after its child. */
 static int compare_lengths(const void *left, const void *right)
@@ -36,8 +42,10 @@ static void assign(struct design *design, const struct region *const *longest, s
             left_out_ns += region->shared_ns;
         has_others |= !chosen && region->depth == 1 && region->covered_ns > 0;
     }
+    design->others = has_others ? design->count : NO_COLUMN;
     if (has_others)
         design->columns[design->count++] = (struct column){NULL, NO_COLUMN};
+    design->columns[design->count++] = (struct column){NULL, NO_COLUMN};
     design->crowded = left_out_ns > LEFT_OUT_SHARE * outermost_ns;
 }
 
@@ -45,7 +53,7 @@ bool design_choose(struct design *design, size_t most_columns)
 {
     size_t count = design->tree->region_count;
     size_t most = most_columns < COLUMNS_MAX ? most_columns : COLUMNS_MAX;
-    size_t size = (most < count ? most : count) + 1;
+    size_t size = (most < count ? most : count) + 2;
     const struct region **longest = calloc(count, sizeof(struct region *));
     design->column_of = calloc(count, sizeof *design->column_of);
     design->columns = calloc(size, sizeof *design->columns);
@@ -69,6 +77,7 @@ void design_free(struct design *design)
 {
     for (size_t i = 0; i < design->count; i++)
         free(design->columns[i].occupancy.knots);
+    free(design->needless.knots);
     free(design->columns);
     free(design->column_of);
     free(design->open);
@@ -79,9 +88,7 @@ void design_free(struct design *design)
 static size_t column_for(const struct design *design, const struct region *region)
 {
     size_t column = design->column_of[region->number];
-    if (column == NO_COLUMN && region->depth == 1 && !design->columns[design->count - 1].region)
-        return design->count - 1;
-    return column;
+    return column == NO_COLUMN && region->depth == 1 ? design->others : column;
 }
 
 /*
@@ -109,16 +116,83 @@ static void overlap(struct design *design, size_t column, int64_t change, int64_
     design->open_count = kept + (threads > 0);
 }
 
+static void add_knot(struct design *design, struct occupancy *occupancy, double time, double change)
+{
+    design->knots++;
+    design->out_of_memory |= !occupancy_move(occupancy, time, change);
+}
+
+static void move_lull(struct design *design, double time, double change, bool needed)
+{
+    add_knot(design, &design->columns[design->count - 1].occupancy, time, change);
+    if (!needed)
+        add_knot(design, &design->needless, time, change);
+}
+
+/* From the latest move to this time. */
+static void add_lull(struct design *design, int64_t time_ns)
+{
+    double threads = 0;
+    bool needed = false;
+    for (size_t i = 0; i < design->open_count; i++) {
+        const struct column *column = &design->columns[design->open[i]];
+        const struct region *region = column->region;
+        threads += column->parent == NO_COLUMN ? (double)column->threads : 0;
+        needed |= !region || !region_runs_alone(region) ||
+                  region->covered_ns / LONG_REGION < design->lull_ns * (int64_t)region->stretches;
+    }
+    for (size_t i = 0; i < design->open_count; i++) {
+        struct column *column = &design->columns[design->open[i]];
+        column->lull_seconds +=
+            ns_to_seconds(time_ns - design->last_ns) * (double)column->threads / threads;
+    }
+    overlap(design, design->count - 1, 1, design->last_ns);
+    overlap(design, design->count - 1, -1, time_ns);
+    move_lull(design, design->last_time, 1, needed);
+    move_lull(design, ns_to_seconds(time_ns - design->origin_ns), -1, needed);
+}
+
 static bool move(struct design *design, size_t column, int64_t change, int64_t time_ns)
 {
-    design->last_time = ns_to_seconds(time_ns - design->origin_ns);
-    if (isnan(design->first_time))
-        design->first_time = design->last_time;
+    double time = ns_to_seconds(time_ns - design->origin_ns);
+    if (isnan(design->first_time)) {
+        design->first_time = time;
+        move_lull(design, time - BEFORE_SECONDS, 1, false);
+        move_lull(design, time, -1, false);
+    } else if (time_ns - design->last_ns > design->lull_ns) {
+        add_lull(design, time_ns);
+    }
+    design->last_time = time;
+    design->last_ns = time_ns;
     overlap(design, column, change, time_ns);
-    design->knots++;
-    design->out_of_memory |=
-        !occupancy_move(&design->columns[column].occupancy, design->last_time, (double)change);
+    add_knot(design, &design->columns[column].occupancy, time, (double)change);
     return !design->out_of_memory;
+}
+
+void design_finish(struct design *design)
+{
+    move_lull(design, design->last_time, 1, false);
+}
+
+void design_settle(struct design *design, double time)
+{
+    for (size_t i = 0; i < design->count; i++)
+        occupancy_settle(&design->columns[i].occupancy, time);
+    occupancy_settle(&design->needless, time);
+}
+
+void design_forget(struct design *design, double time)
+{
+    for (size_t i = 0; i < design->count; i++)
+        occupancy_forget(&design->columns[i].occupancy, time);
+    occupancy_forget(&design->needless, time);
+}
+
+bool design_is_needless(const struct design *design, double from, double to)
+{
+    struct bookmark mark = {0};
+    double before = occupancy_mean(&design->needless, &mark, from, 0).seconds;
+    return occupancy_mean(&design->needless, &mark, to, 0).seconds - before > to - from - 1e-9;
 }
 
 /* An edge lies anywhere between two samples. What one side gains by that, the other loses. */
@@ -138,14 +212,22 @@ void design_enter(struct design *design, const struct region *region, int64_t ti
     design->left.time_ns = -1;
 }
 
-/* A lone sample is a matter of chance, and so is in doubt by all of its length. */
+/*
+ * If nearly all its samples stand alone, a function is shorter than their period. Each is then a
+ * matter of chance, and so is in doubt by all of its length.
+ */
 static void leave_sample(struct design *design, size_t column, int64_t length_ns, int64_t time_ns)
 {
     double period = ns_to_seconds(design->sampled_ns);
     bool lone = 2 * length_ns < 3 * design->sampled_ns;
+    struct column *own = &design->columns[column];
+    own->lone_runs += lone;
+    double chance = own->lone_runs / ++own->runs;
+    for (int i = 0; i < 3; i++)
+        chance *= chance;
     design->left.column = column;
     design->left.time_ns = time_ns;
-    design->left.variance = period * period * (lone ? 11 : 1) / 12;
+    design->left.variance = period * period * (lone ? 1 + 10 * chance : 1) / 12;
     design->noise[column * design->count + column] += design->left.variance;
 }
 
@@ -184,6 +266,9 @@ void design_alone(const struct design *design, size_t column, double *weights)
 {
     memset(weights, 0, design_terms(design) * sizeof *weights);
     weights[0] = 1;
+    const struct column *own = &design->columns[column];
+    if (own->call_seconds > 0)
+        weights[time_term(design->count - 1)] = lesser(own->lull_seconds / own->call_seconds, 1);
     for (; column != NO_COLUMN; column = design->columns[column].parent)
         weigh(design, column, 1, weights);
 }
@@ -201,6 +286,7 @@ void design_charge(const struct design *design, size_t column, double *weights)
     for (size_t term = 1; term < design_terms(design); term++)
         weights[term] *= overlap_seconds(design, column, column);
     weights[0] = design->columns[column].region->shared_ns * 1e-9;
+    weights[time_term(design->count - 1)] = design->columns[column].lull_seconds;
     for (size_t other = column + 1; other < design->count; other++) {
         size_t above = other;
         while (above != NO_COLUMN && above != column)

@@ -1,6 +1,8 @@
 /*
  * What the program did, as the columns of a regression. A column is a region with its children, so
- * its power is what it adds to its parent's, and a region without one counts as its parent.
+ * its power is what it adds to its parent's, and a region without one counts as its parent. The
+ * last column is the lulls, long times without a move: those need not draw what a gap between calls
+ * does.
  */
 #pragma once
 
@@ -11,12 +13,15 @@
 #define NO_COLUMN SIZE_MAX
 
 struct column {
-    const struct region *region; /* NULL for all the outermost regions that have no column */
+    const struct region *region; /* NULL for the lulls, and for the other outermost regions */
     size_t parent;
     struct occupancy occupancy;
     int64_t threads;
     double calls; /* so far, of those that have a term */
     double call_seconds;
+    double lull_seconds; /* its threads' share of those */
+    double runs;         /* of samples, so far */
+    double lone_runs;
 };
 
 /*
@@ -32,11 +37,14 @@ struct design {
     const struct tree *tree; /* that has been through the host's time */
     int64_t origin_ns;
     int64_t longest_call_ns; /* that has a term */
+    int64_t lull_ns;         /* the shortest; less than that */
     int64_t sampled_ns;      /* as a supply's */
     struct column *columns;  /* the longest first */
     size_t count;
-    bool crowded;      /* much of the time is in regions that have no column */
-    size_t *column_of; /* by the region's number */
+    bool crowded;              /* much of the time is in regions that have no column */
+    size_t *column_of;         /* by the region's number */
+    size_t others;             /* the column of the outermost regions that have none of their own */
+    struct occupancy needless; /* the lulls that no region's figure needs */
 
     size_t *open; /* columns with a thread in them */
     size_t open_count;
@@ -53,6 +61,7 @@ struct design {
     size_t knots;
     double first_time; /* NAN before the first move */
     double last_time;
+    int64_t last_ns;
     bool out_of_memory;
 };
 
@@ -66,7 +75,7 @@ static inline size_t design_terms(const struct design *design)
     return 1 + 2 * design->count;
 }
 
-/* Set the first four members before. The caller frees it on failure too. */
+/* Set the first five members before. The caller frees it on failure too. */
 bool design_choose(struct design *design, size_t most_columns);
 void design_free(struct design *design);
 
@@ -74,6 +83,16 @@ void design_free(struct design *design);
 void design_enter(struct design *design, const struct region *region, int64_t time_ns);
 void design_leave(struct design *design, const struct region *region, int64_t entered_ns,
                   int64_t time_ns);
+
+/* After the last move. */
+void design_finish(struct design *design);
+
+/* These do to all columns what their namesakes do to an occupancy. */
+void design_settle(struct design *design, double time);
+void design_forget(struct design *design, double time);
+
+/* Whether all the time between these two lies in a lull that no figure needs. */
+bool design_is_needless(const struct design *design, double from, double to);
 
 /* These three give weights, one for each term. The last two need all threads to have left. */
 
@@ -85,8 +104,3 @@ void design_during(const struct design *design, size_t column, double *weights);
 
 /* The energy that its threads added, and their share of the rest. */
 void design_charge(const struct design *design, size_t column, double *weights);
-
-static inline bool region_runs_alone(const struct region *region)
-{
-    return region->shared_ns >= (1 - 1e-6) * (double)region->covered_ns;
-}

@@ -47,7 +47,8 @@ static void take_poll(struct observations *rows, const struct poll *before, cons
         rows->changed_time = NAN;
         return;
     }
-    if (rows->counter && poll->value == before->value)
+    /* Of a fast counter, a poll that misses an update is chance, and to skip it would bias. */
+    if (rows->counter && !rows->fast && poll->value == before->value)
         return;
     int64_t from_ns = rows->counter && !rows->fast ? before->asked_ns : poll->asked_ns;
     double time = ns_to_seconds(from_ns + poll->time_ns) / 2;

@@ -58,8 +58,9 @@ static bool start(struct regression *regression, double settled_time)
     const struct design *design = regression->design;
     const struct observations *rows = regression->rows;
     struct selection *selection = &regression->selection;
-    *selection = (struct selection){rows, row_after(rows, design->first_time - reach(regression)),
-                                    end_of_rows(regression, settled_time), rows->share};
+    *selection =
+        (struct selection){rows, row_after(rows, design->first_time - reach(regression)),
+                           end_of_rows(regression, settled_time), rows->share, reach(regression)};
     if (selection->end < selection->first + REGRESSION_ROWS_MIN + 2 * design->count)
         return true;
     /* A drift that was found in one part says nothing of the rest. */
@@ -103,7 +104,8 @@ double regression_needed_time(const struct regression *regression)
     if (!regression->started || regression->selection.end == regression->rows->count)
         return INFINITY;
     const struct observation *row = &regression->rows->items[regression->selection.end];
-    return row->time - row->length - aperture_behind(&regression->finding.aperture);
+    return row->time - row->length -
+           greater(aperture_behind(&regression->finding.aperture), reach(regression));
 }
 
 void regression_finish(struct regression *regression)
@@ -174,6 +176,8 @@ struct result regression_result(struct regression *regression, const double *wei
 {
     if (!regression->started || regression->design->crowded)
         return (struct result){NAN, .obstacle = OBSTACLE_FEW_READINGS};
+    if (regression->finding.beyond)
+        return (struct result){NAN, .obstacle = OBSTACLE_BEYOND};
     struct solution *solution = &regression->solution;
     struct precision precision = solution_precision(solution, weights);
     double joules = solution_value(solution, weights);
@@ -183,8 +187,9 @@ struct result regression_result(struct regression *regression, const double *wei
     if (precision.groups < LEAST_GROUPS || precision.untold > fabs(joules) / 2 ||
         illusion > weights[0] * solution->mean_watts)
         return (struct result){NAN, .obstacle = OBSTACLE_SAME_MIX};
-    if (regression->finding.beyond)
-        return (struct result){NAN, .obstacle = OBSTACLE_BEYOND};
+    /* Chance in the samples would pass for a mix that varies. */
+    if (!regression->finding.follows && regression->design->sampled_ns)
+        return (struct result){NAN, .obstacle = OBSTACLE_NOT_FOLLOWED};
     struct result result = {joules, joules, joules, .obstacle = OBSTACLE_NOISE};
     if (regression->finding.follows) {
         allow_for_model(regression, weights, precision.margin + precision.untold, &result);

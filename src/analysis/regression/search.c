@@ -20,6 +20,10 @@
 #define DECISIVE 14
 #define GROUP_VOICE 6
 #define CHI_SQUARED_95 3.84
+/* A lag past the bound must fit this much better, since the bound is there to settle ties. */
+#define LEAST_GAIN_BEYOND 0.1
+/* A valley that a scan finds this many times as high as the best will not come down to it. */
+#define FAR_BEHIND 30
 /* Two trials tell different stories if a power differs by this share of the mean. */
 #define OTHER_STORY 0.2
 
@@ -28,6 +32,11 @@ struct valleys {
     struct trial items[VALLEYS];
     size_t count;
 };
+
+static struct aperture aperture_of(const struct premise *premise, double pivot)
+{
+    return (struct aperture){premise->lag, premise->window, premise->blur, 0, pivot, premise->tau};
+}
 
 static bool is_pressed(const struct bench *bench)
 {
@@ -68,23 +77,31 @@ static double lag_step(const struct bench *bench, double window, double trials)
     return greater(bench->fine, lesser(affordable, greater(window, bench->premise->blur) / 2));
 }
 
+struct slope {
+    struct trial before;
+    bool falling;
+};
+
+static void follow_slope(const struct bench *bench, struct slope *slope, struct valleys *valleys,
+                         struct trial trial)
+{
+    if (slope->falling && trial.cost > slope->before.cost)
+        add_valley(bench, valleys, &slope->before);
+    *slope = (struct slope){trial, trial.cost <= slope->before.cost};
+}
+
 static void scan_lags(struct bench *bench, struct valleys *valleys, struct aperture aperture,
                       double step)
 {
     const struct premise *premise = bench->premise;
     int steps = (int)lesser(premise->max_lag / step + 1, 10 * greater(bench->allowance, 100));
-    struct trial before = {.cost = INFINITY};
-    bool falling = true;
+    struct slope slope = {.before.cost = INFINITY};
     for (int i = -steps; i <= steps; i++) {
         aperture.lag = premise->lag + premise->max_lag * i / steps;
-        struct trial trial = bench_trial(bench, aperture);
-        if (falling && trial.cost > before.cost)
-            add_valley(bench, valleys, &before);
-        falling = trial.cost <= before.cost;
-        before = trial;
+        follow_slope(bench, &slope, valleys, bench_trial(bench, aperture));
     }
-    if (falling)
-        add_valley(bench, valleys, &before);
+    if (slope.falling)
+        add_valley(bench, valleys, &slope.before);
 }
 
 static void descend(struct bench *bench, struct trial *trial, double step)
@@ -135,6 +152,39 @@ static struct trial find_valleys(struct bench *bench, struct valleys *valleys,
         descend(bench, &valleys->items[i], step / 2);
         if (valleys->items[i].cost < best.cost)
             best = valleys->items[i];
+    }
+    return best;
+}
+
+/*
+ * Under a load that repeats, a window that is longer by a cycle, or the rest of a cycle, draws the
+ * same curve at another size. Returns the best of those and of the trial.
+ */
+static struct trial find_other_windows(struct bench *bench, struct valleys *valleys,
+                                       struct trial best)
+{
+    const struct premise *premise = bench->premise;
+    double steps = clamp(bench->allowance / 16, 8, 128);
+    double step = greater(bench->fine / 2, best.aperture.window / 16);
+    for (int sides = 0; sides <= 2; sides++) {
+        struct slope slope = {.before.cost = -INFINITY};
+        for (int i = 0; i <= steps && premise->least_window + i * step < premise->most_window;
+             i++) {
+            double more = premise->least_window + i * step - best.aperture.window;
+            struct aperture other = best.aperture;
+            other.window += more;
+            other = aperture_moved(bench, other, ALONG_LAG, -more * sides / 2);
+            follow_slope(bench, &slope, valleys, bench_trial(bench, other));
+        }
+    }
+    for (size_t i = 0; i < valleys->count; i++) {
+        for (int round = 0; round < 2 && valleys->items[i].cost < FAR_BEHIND * best.cost; round++)
+            descend(bench, &valleys->items[i], step / 2);
+        if (valleys->items[i].cost < best.cost * (1 - 2 / (double)bench->sums.rows)) {
+            struct trial better = valleys->items[i];
+            valleys->items[i] = best;
+            best = better;
+        }
     }
     return best;
 }
@@ -250,7 +300,7 @@ static bool open_bench(struct bench *bench, size_t groups)
 }
 
 static bool find_rivals(struct finding *finding, struct bench *bench, const struct trial *best,
-                        const struct valleys *valleys)
+                        const struct valleys *lags, const struct valleys *windows)
 {
     double *values = calloc(finding->terms, sizeof *values);
     bool ok = values && open_bench(bench, GROUPS);
@@ -264,9 +314,11 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
     }
     double variance = bench->solution.variance;
     double best_penalty = (best->cost - bench->solution.squares) / variance;
-    for (size_t i = 0; ok && i < valleys->count; i++) {
-        const struct aperture *other = &valleys->items[i].aperture;
-        if (fabs(other->lag - best->aperture.lag) < bench->fine)
+    for (size_t i = 0; ok && i < lags->count + windows->count; i++) {
+        const struct aperture *other =
+            i < lags->count ? &lags->items[i].aperture : &windows->items[i - lags->count].aperture;
+        if (fabs(other->lag - best->aperture.lag) < bench->fine &&
+            (i < lags->count || fabs(other->window - best->aperture.window) < bench->fine / 2))
             continue;
         struct trial trial = bench_trial(bench, *other);
         double penalty = (trial.cost - bench->solution.squares) / bench->solution.variance;
@@ -286,20 +338,31 @@ static bool find_rivals(struct finding *finding, struct bench *bench, const stru
     return ok;
 }
 
+/* Within the bound, a wrong window or the opposite phase may fit well enough to mislead. */
 static bool lies_beyond(struct bench *bench, const struct trial *best)
 {
     const struct premise *premise = bench->premise;
-    struct aperture further = best->aperture;
-    double side = further.lag < premise->lag ? -1 : 1;
-    if (side * (further.lag - premise->lag) < premise->max_lag - bench->fine / 2)
+    struct aperture found = best->aperture;
+    struct premise wide = *premise;
+    bool at_bound = fabs(found.lag - premise->lag) > premise->max_lag - bench->fine;
+    bool odd_window = found.window > 1.1 * premise->window;
+    wide.lag = 0;
+    wide.max_lag = greater(premise->usual_max_lag * (at_bound ? 2 : 1),
+                           odd_window ? fabs(found.lag) + found.window : 0);
+    if (wide.max_lag <= premise->max_lag && !at_bound)
         return false;
-    double enough = best->cost * (1 - CHANCE / 2.0 / (double)bench->sums.rows);
-    for (int i = 0; i < 6; i++) {
-        further.lag = best->aperture.lag + side * bench->fine * (1 << (2 * i)) / 4;
-        if (bench_trial(bench, further).cost < enough)
-            return true;
+    wide.max_lag = greater(wide.max_lag, fabs(premise->lag) + 1.5 * premise->max_lag);
+    bench->premise = &wide;
+    struct valleys valleys;
+    struct trial other = find_valleys(bench, &valleys, found);
+    if (found.window != premise->window) {
+        struct trial usual = find_valleys(bench, &valleys, aperture_of(premise, found.pivot));
+        other = usual.cost < other.cost ? usual : other;
     }
-    return false;
+    bench->premise = premise;
+    double gain = greater(CHANCE / (double)bench->sums.rows, LEAST_GAIN_BEYOND);
+    return fabs(other.aperture.lag - premise->lag) > premise->max_lag &&
+           other.cost < best->cost / (1 + gain);
 }
 
 /* A quarter of the mean call of the shortest region that takes any time to speak of. */
@@ -337,8 +400,8 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
     const struct premise *premise = bench->premise;
     struct valleys valleys;
     size_bench(bench, finding->aperture, work);
-    struct trial best = like && like->follows && !like->beyond && is_pressed(bench)
-                            ? follow_like(bench, &valleys, like, finding->aperture)
+    bool led = like && like->follows && !like->beyond && is_pressed(bench);
+    struct trial best = led ? follow_like(bench, &valleys, like, finding->aperture)
                             : find_best(bench, &valleys, finding->aperture);
     bool followed = is_followed(bench, &best);
     finding->follows = followed || premise->lag_known;
@@ -348,10 +411,13 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
         finding->aperture.window = premise->window_likely ? premise->window : premise->most_window;
         return true;
     }
+    struct valleys windows = {0};
+    if (followed && trial_is_free(bench, &best, ALONG_START) && !is_pressed(bench))
+        best = find_other_windows(bench, &windows, best);
     finding->aperture = best.aperture;
     finding->usual_window = best.aperture.window == premise->window;
-    finding->beyond = followed && lies_beyond(bench, &best);
-    return find_rivals(finding, bench, &best, &valleys);
+    finding->beyond = followed && !led && lies_beyond(bench, &best);
+    return find_rivals(finding, bench, &best, &valleys, &windows);
 }
 
 bool search_aperture(struct finding *finding, const struct design *design,
@@ -360,8 +426,7 @@ bool search_aperture(struct finding *finding, const struct design *design,
 {
     const struct observations *rows = selection.rows;
     double pivot = (rows->items[selection.first].time + rows->items[selection.end - 1].time) / 2;
-    *finding = (struct finding){
-        {premise->lag, premise->window, premise->blur, .pivot = pivot, .tau = premise->tau}};
+    *finding = (struct finding){aperture_of(premise, pivot)};
     struct bench bench = {
         design,
         premise,

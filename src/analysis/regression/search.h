@@ -3,12 +3,14 @@
 
 #include "analysis/regression/solution.h"
 
-#define RIVALS_MAX 16
+#define RIVALS_MAX 24
 
 /* What is known of the sensor beforehand. In seconds. */
 struct premise {
     double lag;
     double max_lag; /* either side of that */
+    double
+        usual_max_lag; /* either side of zero: how far to look for a sign that the bound is wrong */
     bool lag_known;
     double window;
     double least_window; /* the same as `most_window` if it is known */
@@ -23,7 +25,7 @@ struct premise {
 struct rival {
     struct aperture aperture;
     double *shifts; /* of the terms' values */
-    bool far;       /* it lies at another lag, and not at the end of a parameter's 95% interval */
+    bool far;       /* it has another lag or window, and is not the end of a 95% interval */
     double spread;  /* the share of a margin that the interval must hold around a far one */
 };
 

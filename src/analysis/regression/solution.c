@@ -176,12 +176,20 @@ double solution_most_correction(struct solution *solution)
     size_t terms = solution->sums->terms;
     double low = 0;
     double high = solution->sums->design->sampled_ns ? 2 : 0;
-    while (low < 1 && high - low > 0.01) {
+    if (high == 0)
+        return 0;
+    solution_find(solution, CALL_PROVEN, 0);
+    double uncorrected = solution->squares + CALL_PROVEN * solution->variance;
+    bool drowned = false; /* at `high`, a term that matters is taken for noise */
+    while (low < 1 && high - low > 0.002) {
         double middle = (low + high) / 2;
         solution_find(solution, CALL_PROVEN, middle);
-        *(solution->matrix[cell(terms, terms)] >= 0 ? &low : &high) = middle;
+        double squares = solution->matrix[cell(terms, terms)];
+        bool fits = squares >= 0 && squares <= uncorrected;
+        drowned = fits ? drowned : squares >= 0;
+        *(fits ? &low : &high) = middle;
     }
-    return low;
+    return drowned ? 1 : low;
 }
 
 double solution_value(const struct solution *solution, const double *weights)

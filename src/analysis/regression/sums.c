@@ -172,7 +172,9 @@ void sums_add(struct sums *sums, const struct selection *selection, const struct
             if (rows[i + count].number / CLUMP != rows[i].number / CLUMP)
                 break;
         }
-        if (row_lot(rows[i].number) < selection->share)
+        if (row_lot(rows[i].number) < selection->share &&
+            !design_is_needless(sums->design, rows[i].time - rows[i].length - selection->reach,
+                                rows[i + count - 1].time + selection->reach))
             add_clump(sums, &rows[i], count, selection->rows->step, aperture);
     }
 }

@@ -28,6 +28,7 @@ struct selection {
     size_t first;
     size_t end;
     double share;
+    double reach; /* a row that lies further than this inside a needless lull is left out */
 };
 
 /* A symmetric matrix is kept as its lower half. */
@@ -38,8 +39,7 @@ static inline size_t cell(size_t row, size_t column)
 
 struct sums {
     const struct design *design;
-    size_t
-        terms; /* all of the design's, or all but those of calls. The readings come after them. */
+    size_t terms; /* with or without those of calls; the readings come after them */
     size_t groups;
     double *products; /* a matrix for each group */
     /* What multiplies the design's noise, to give its part in a group's products. */
