@@ -137,8 +137,3 @@ const struct region *region_next(const struct region *region);
 
 /* The entry for the unit, which is added if need be; NULL if there is no room. */
 struct work *works_find(struct works *works, const char *unit);
-
-static inline bool region_runs_alone(const struct region *region)
-{
-    return region->shared_ns >= (1 - 1e-6) * (double)region->covered_ns;
-}

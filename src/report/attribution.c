@@ -32,7 +32,7 @@ struct attribution {
     struct summary_channel *channels;
     struct piece *pieces;   /* of one region, by channel */
     struct result *charges; /* by channel and then by column; NAN unless regressed */
-    double *weights;
+    double weights[TERMS_MAX];
 };
 
 static const char *reason_for(enum obstacle obstacle, bool imported, bool sampled)
@@ -301,8 +301,7 @@ static bool keep_all(struct attribution *attribution)
     attribution->pieces = calloc(attribution->count, sizeof *attribution->pieces);
     attribution->charges =
         calloc(attribution->count * design->count + 1, sizeof *attribution->charges);
-    attribution->weights = calloc(design_terms(design), sizeof *attribution->weights);
-    bool ok = attribution->pieces && attribution->charges && attribution->weights;
+    bool ok = attribution->pieces && attribution->charges;
     for (size_t i = 0; ok && i < attribution->count; i++) {
         regress_charges(attribution, i);
         keep_fit(attribution, i);
@@ -313,7 +312,6 @@ static bool keep_all(struct attribution *attribution)
     }
     free(attribution->pieces);
     free(attribution->charges);
-    free(attribution->weights);
     return ok;
 }
 

@@ -31,7 +31,7 @@ static void region_cells(struct table *table, const struct summary *summary,
         text_append(remarks, sizeof remarks, ", unresolved");
     else if (result->regressed)
         text_append(remarks, sizeof remarks, ", regressed");
-    if (result->charge_regressed && !region_runs_alone(region) && !isnan(result->charged_low))
+    if (charges && result->charge_regressed && !isnan(result->charged_low))
         text_append(remarks, sizeof remarks, ", charged %s to %s", digits(result->charged_low).text,
                     digits(result->charged_high).text);
     if (region->unfinished)

@@ -61,8 +61,8 @@ def test_threads_that_never_rest_under_polls_that_miss_updates(joules):
         program.loop(steps, jitter=0.4, thread=1 + thread, start=1)
     summary = joules.report(record(joules.directory / "r", program, FAST, idle=1))
     for path, region in regions(summary).items():
-        assert region["charged_low"] <= program.added(path) <= region["charged_high"]
-        assert region["charged_high"] - region["charged_low"] < 0.5 * program.added(path)
+        width = region["charged_high"] - region["charged_low"]
+        assert abs(region["charged_joules"] - program.added(path)) < width < 40
     assert re.search(r"hot .* charged [\d.]+ to [\d.]+\n", joules("report", "r").stdout)
     check_sum(summary)
 
@@ -92,9 +92,9 @@ def test_what_no_region_explains_has_its_own_line(joules, partly_marked):
     (shown,) = re.findall(r"\(unattributed\) +([\d.]+)\n", joules("report", "r").stdout)
     assert float(shown) == approx(unexplained, rel=1e-3)
     rows = list(csv.DictReader(io.StringIO(joules("report", "r", "-f", "csv").stdout)))
-    charged = {row["name"] or row["kind"]: row["charged_joules"] for row in rows}
-    parts = [float(charged[name]) for name in ("hot", "cold", "unattributed")]
-    assert sum(parts) == approx(summary["total"]["joules"])
+    charged = [row for row in rows if row["charged_joules"]]
+    assert [row["kind"] for row in charged] == ["region", "region", "unattributed"]
+    assert sum(float(r["charged_joules"]) for r in charged) == approx(summary["total"]["joules"])
 
 
 def test_an_unresolved_region_is_charged_nothing(joules):

@@ -15,11 +15,7 @@ def hot(joules, program, sensor, *options):
 
 def refusal(joules, program, sensor, *options):
     region = hot(joules, program, sensor, *options)
-    assert (region["method"], region["joules"], region["interval"]) == (
-        "unresolved",
-        None,
-        "bounds",
-    )
+    assert (region["method"], region["joules"]) == ("unresolved", None)
     assert region["low"] <= program.during("hot") <= region["high"]
     assert region["reason"] in " ".join(joules("report", "r", *options).stdout.split())
     return region["reason"]

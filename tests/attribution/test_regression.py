@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from pytest import approx
 from scenes import HOT_AND_COLD, IDLE, Program, Sensor, Step, record
-from support import by_name, channels, regions
+from support import SANITIZED, by_name, channels, regions
+
+# A sanitizer changes no figure, and takes several times as long.
+SEEDS = 4 if SANITIZED else 100
 
 
 def report(joules, program, *sensors, options=()):
@@ -22,15 +25,15 @@ def check(summary, program, error):
 
 def test_error_and_coverage_with_an_unknown_lag(joules):
     errors, held = [], 0
-    for seed in range(100):
+    for seed in range(SEEDS):
         program = Program(60, seed).loop(HOT_AND_COLD)
         sensor = Sensor(lag=program.random.uniform(0, 0.1))
         hot, truth = regions(report(joules, program, sensor))["hot"], program.during("hot")
         errors.append(hot["joules"] / truth - 1)
         held += hot["low"] <= truth <= hot["high"]
     assert np.max(np.abs(errors)) < 0.04
-    assert abs(np.mean(errors)) < 0.003
-    assert 90 <= held <= 98
+    assert abs(np.mean(errors)) < 0.02 / SEEDS**0.5
+    assert SANITIZED or 90 <= held <= 98
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ static void assign(struct design *design, const struct region *const *longest, s
     design->others = has_others ? design->count : NO_COLUMN;
     if (has_others)
         design->columns[design->count++] = (struct column){NULL, NO_COLUMN};
-    design->columns[design->count++] = (struct column){NULL, NO_COLUMN};
+    for (enum lull lull = 0; lull < LULL_KINDS; lull++)
+        design->columns[design->count++] = (struct column){NULL, NO_COLUMN};
     design->crowded = left_out_ns > LEFT_OUT_SHARE * outermost_ns;
 }
 
@@ -53,7 +54,7 @@ bool design_choose(struct design *design, size_t most_columns)
 {
     size_t count = design->tree->region_count;
     size_t most = most_columns < COLUMNS_MAX ? most_columns : COLUMNS_MAX;
-    size_t size = (most < count ? most : count) + 2;
+    size_t size = (most < count ? most : count) + 1 + LULL_KINDS;
     const struct region **longest = calloc(count, sizeof(struct region *));
     design->column_of = calloc(count, sizeof *design->column_of);
     design->columns = calloc(size, sizeof *design->columns);
@@ -122,9 +123,15 @@ static void add_knot(struct design *design, struct occupancy *occupancy, double 
     design->out_of_memory |= !occupancy_move(occupancy, time, change);
 }
 
-static void move_lull(struct design *design, double time, double change, bool needed)
+static size_t lull_column(const struct design *design, enum lull lull)
 {
-    add_knot(design, &design->columns[design->count - 1].occupancy, time, change);
+    return design->count - LULL_KINDS + lull;
+}
+
+static void move_lull(struct design *design, enum lull lull, double time, double change,
+                      bool needed)
+{
+    add_knot(design, &design->columns[lull_column(design, lull)].occupancy, time, change);
     if (!needed)
         add_knot(design, &design->needless, time, change);
 }
@@ -132,6 +139,7 @@ static void move_lull(struct design *design, double time, double change, bool ne
 /* From the latest move to this time. */
 static void add_lull(struct design *design, int64_t time_ns)
 {
+    enum lull lull = time_ns - design->last_ns > design->longest_call_ns ? LULL_LONG : LULL_SHORT;
     double threads = 0;
     bool needed = false;
     for (size_t i = 0; i < design->open_count; i++) {
@@ -143,13 +151,13 @@ static void add_lull(struct design *design, int64_t time_ns)
     }
     for (size_t i = 0; i < design->open_count; i++) {
         struct column *column = &design->columns[design->open[i]];
-        column->lull_seconds +=
+        column->lull_seconds[lull] +=
             ns_to_seconds(time_ns - design->last_ns) * (double)column->threads / threads;
     }
-    overlap(design, design->count - 1, 1, design->last_ns);
-    overlap(design, design->count - 1, -1, time_ns);
-    move_lull(design, design->last_time, 1, needed);
-    move_lull(design, ns_to_seconds(time_ns - design->origin_ns), -1, needed);
+    overlap(design, lull_column(design, lull), 1, design->last_ns);
+    overlap(design, lull_column(design, lull), -1, time_ns);
+    move_lull(design, lull, design->last_time, 1, needed);
+    move_lull(design, lull, ns_to_seconds(time_ns - design->origin_ns), -1, needed);
 }
 
 static bool move(struct design *design, size_t column, int64_t change, int64_t time_ns)
@@ -157,8 +165,8 @@ static bool move(struct design *design, size_t column, int64_t change, int64_t t
     double time = ns_to_seconds(time_ns - design->origin_ns);
     if (isnan(design->first_time)) {
         design->first_time = time;
-        move_lull(design, time - BEFORE_SECONDS, 1, false);
-        move_lull(design, time, -1, false);
+        move_lull(design, LULL_LONG, time - BEFORE_SECONDS, 1, false);
+        move_lull(design, LULL_LONG, time, -1, false);
     } else if (time_ns - design->last_ns > design->lull_ns) {
         add_lull(design, time_ns);
     }
@@ -171,7 +179,7 @@ static bool move(struct design *design, size_t column, int64_t change, int64_t t
 
 void design_finish(struct design *design)
 {
-    move_lull(design, design->last_time, 1, false);
+    move_lull(design, LULL_LONG, design->last_time, 1, false);
 }
 
 void design_settle(struct design *design, double time)
@@ -267,8 +275,9 @@ void design_alone(const struct design *design, size_t column, double *weights)
     memset(weights, 0, design_terms(design) * sizeof *weights);
     weights[0] = 1;
     const struct column *own = &design->columns[column];
-    if (own->call_seconds > 0)
-        weights[time_term(design->count - 1)] = lesser(own->lull_seconds / own->call_seconds, 1);
+    for (enum lull lull = 0; lull < LULL_KINDS && own->call_seconds > 0; lull++)
+        weights[time_term(lull_column(design, lull))] =
+            lesser(own->lull_seconds[lull] / own->call_seconds, 1);
     for (; column != NO_COLUMN; column = design->columns[column].parent)
         weigh(design, column, 1, weights);
 }
@@ -286,7 +295,8 @@ void design_charge(const struct design *design, size_t column, double *weights)
     for (size_t term = 1; term < design_terms(design); term++)
         weights[term] *= overlap_seconds(design, column, column);
     weights[0] = design->columns[column].region->shared_ns * 1e-9;
-    weights[time_term(design->count - 1)] = design->columns[column].lull_seconds;
+    for (enum lull lull = 0; lull < LULL_KINDS; lull++)
+        weights[time_term(lull_column(design, lull))] = design->columns[column].lull_seconds[lull];
     for (size_t other = column + 1; other < design->count; other++) {
         size_t above = other;
         while (above != NO_COLUMN && above != column)

@@ -1,8 +1,8 @@
 /*
  * What the program did, as the columns of a regression. A column is a region with its children, so
  * its power is what it adds to its parent's, and a region without one counts as its parent. The
- * last column is the lulls, long times without a move: those need not draw what a gap between calls
- * does.
+ * last columns are the lulls, long times without a move: those need not draw what a gap between
+ * calls does.
  */
 #pragma once
 
@@ -12,6 +12,14 @@
 #define COLUMNS_MAX 256
 #define NO_COLUMN SIZE_MAX
 
+enum lull {
+    LULL_SHORT,
+    LULL_LONG, /* than any call that has a term */
+    LULL_KINDS,
+};
+
+#define TERMS_MAX (1 + 2 * (COLUMNS_MAX + 1 + LULL_KINDS))
+
 struct column {
     const struct region *region; /* NULL for the lulls, and for the other outermost regions */
     size_t parent;
@@ -19,8 +27,8 @@ struct column {
     int64_t threads;
     double calls; /* so far, of those that have a term */
     double call_seconds;
-    double lull_seconds; /* its threads' share of those */
-    double runs;         /* of samples, so far */
+    double lull_seconds[LULL_KINDS]; /* its threads' share of those */
+    double runs;                     /* of samples, so far */
     double lone_runs;
 };
 
@@ -104,3 +112,8 @@ void design_during(const struct design *design, size_t column, double *weights);
 
 /* The energy that its threads added, and their share of the rest. */
 void design_charge(const struct design *design, size_t column, double *weights);
+
+static inline bool region_runs_alone(const struct region *region)
+{
+    return region->shared_ns >= (1 - 1e-6) * (double)region->covered_ns;
+}

@@ -27,27 +27,36 @@ static size_t row_after(const struct observations *rows, double time)
     return low;
 }
 
-/* Either side of the regions, for rows that may see them at some lag. */
+/* How far from its update a row may see, at some lag. */
 static double reach(const struct regression *regression)
 {
     const struct premise *premise = &regression->premise;
     return fabs(premise->lag) + premise->max_lag + 2 * regression->rows->step;
 }
 
+/*
+ * Rows are used only if they see the time from the first move to the last. A device that wakes, and
+ * what else the host does before and after, would otherwise outweigh all the rest.
+ */
+static size_t first_row(const struct regression *regression)
+{
+    const struct premise *premise = &regression->premise;
+    double lag = lesser(premise->max_lag, premise->usual_max_lag) + premise->lag;
+    return row_after(regression->rows, regression->design->first_time + lag + premise->window);
+}
+
 double regression_wanted_time(const struct regression *regression)
 {
     const struct observations *rows = regression->rows;
-    size_t row = row_after(rows, regression->design->first_time) + WANTED_ROWS +
-                 ROWS_FOR_TERM * regression->design->count;
+    size_t row = first_row(regression) + WANTED_ROWS + ROWS_FOR_TERM * regression->design->count;
     return row < rows->count ? rows->items[row].time + reach(regression) : INFINITY;
 }
 
-/* Rows far from all regions tell nothing of them, and what else the host does there is noise. */
 static size_t end_of_rows(const struct regression *regression, double settled_time)
 {
     const struct premise *premise = &regression->premise;
     if (isinf(settled_time))
-        return row_after(regression->rows, regression->design->last_time + reach(regression));
+        return row_after(regression->rows, regression->design->last_time);
     double ahead = regression->started ? aperture_ahead(&regression->finding.aperture)
                                        : reach(regression) + premise->most_window / 2;
     return row_after(regression->rows, settled_time - ahead);
@@ -59,9 +68,9 @@ static bool start(struct regression *regression, double settled_time)
     const struct observations *rows = regression->rows;
     struct selection *selection = &regression->selection;
     *selection =
-        (struct selection){rows, row_after(rows, design->first_time - reach(regression)),
-                           end_of_rows(regression, settled_time), rows->share, reach(regression)};
-    if (selection->end < selection->first + REGRESSION_ROWS_MIN + 2 * design->count)
+        (struct selection){rows, first_row(regression), end_of_rows(regression, settled_time),
+                           rows->share, reach(regression)};
+    if (selection->end < selection->first + REGRESSION_ROWS_MIN + 2 * (design->count - LULL_KINDS))
         return true;
     /* A drift that was found in one part says nothing of the rest. */
     regression->premise.may_drift &= isinf(settled_time);
@@ -118,6 +127,14 @@ void regression_finish(struct regression *regression)
     solution_find(&regression->other, CALL_POSSIBLE, 0);
     solution_score(&regression->solution);
     solution_score(&regression->other);
+    const struct design *design = regression->design;
+    double weights[TERMS_MAX];
+    for (size_t i = 0; i < design->count && design->columns[i].region; i++) {
+        design_during(design, i, weights);
+        if (solution_value(&regression->solution, weights) < 0)
+            regression->impossible |=
+                regression_result(regression, weights).obstacle == OBSTACLE_NEGATIVE;
+    }
 }
 
 void regression_free(struct regression *regression)
@@ -200,5 +217,7 @@ struct result regression_result(struct regression *regression, const double *wei
                  greater(precision.reach * noise, precision.margin) + precision.untold);
         result.obstacle = OBSTACLE_NOT_FOLLOWED;
     }
-    return result.high < 0 ? (struct result){NAN, .obstacle = OBSTACLE_NEGATIVE} : result;
+    if (regression->impossible || 2 * result.high < result.joules)
+        return (struct result){NAN, .obstacle = OBSTACLE_NEGATIVE};
+    return result;
 }

@@ -29,6 +29,7 @@ struct regression {
     bool started;
     struct finding finding;
     struct selection selection; /* the rows that were added last */
+    bool impossible;            /* the fit gives some region less than no energy */
     struct sums sums;
     struct solution solution;
     struct solution other; /* with the calls' terms that are in doubt, or with samples as exact */

@@ -9,6 +9,8 @@
 #define BLUR_PENALTY 6
 #define DRIFT_PENALTY 6
 #define POLISH_ROUNDS 4
+/* With more columns, the terms of calls would make the search slow, and are left to the fit. */
+#define COLUMNS_WITH_CALLS 16
 
 static double penalties(const struct bench *bench, const struct aperture *aperture)
 {
@@ -219,4 +221,55 @@ void trial_polish(struct bench *bench, struct trial *trial)
     double window = premise->window_likely ? premise->window : found.window;
     double excess = greater(found.window * found.window - window * window, 0);
     try_filter(bench, trial, window, sqrt((found.blur * found.blur + excess) / 12));
+}
+
+struct trial trial_other_edges(struct bench *bench, const struct trial *trial)
+{
+    const struct premise *premise = bench->premise;
+    struct aperture plain = trial->aperture;
+    struct trial other = {plain, INFINITY};
+    if (!may_move(bench, ALONG_TAU))
+        return other;
+    if (plain.tau == 0 && plain.blur == premise->blur) {
+        bench_trial(bench, plain);
+        for (int i = 0; i < 2 && (i > 0 || bench->solution.calls > 0); i++) {
+            struct trial filtered = {plain, INFINITY};
+            try_filter(bench, &filtered, plain.window, bench->fine * (i ? 8 : 2));
+            other = filtered.cost < other.cost ? filtered : other;
+        }
+        return other;
+    }
+    plain = aperture_moved(bench, plain, ALONG_LAG, plain.tau);
+    plain.tau = 0;
+    plain.blur = premise->blur;
+    other = bench_trial(bench, plain);
+    for (int round = 0; round < POLISH_ROUNDS; round++) {
+        for (enum direction direction = ALONG_LAG; direction <= ALONG_DRIFT; direction++)
+            trial_descend(bench, &other, direction, bench->fine);
+    }
+    return other;
+}
+
+bool bench_open(struct bench *bench, size_t groups)
+{
+    const struct design *design = bench->design;
+    const struct selection *selection = &bench->selection;
+    bool with_calls = !design->sampled_ns && design->count <= COLUMNS_WITH_CALLS &&
+                      selection->end - selection->first >= 4 * design_terms(design);
+    sums_free(&bench->sums);
+    solution_free(&bench->solution);
+    bench->solution = (struct solution){0};
+    return sums_open(&bench->sums, design, with_calls, groups) &&
+           solution_open(&bench->solution, &bench->sums);
+}
+
+bool bench_is_pressed(const struct bench *bench)
+{
+    return bench->allowance < TRIALS_WANTED / 4.0;
+}
+
+void trial_settle(struct bench *bench, struct trial *trial, double step)
+{
+    for (enum direction direction = ALONG_LAG; direction <= ALONG_END; direction++)
+        trial_descend(bench, trial, direction, step);
 }

@@ -4,6 +4,7 @@
 #include "analysis/regression/search.h"
 
 #define SIGNATURE 8
+#define TRIALS_WANTED 2000
 
 struct trial {
     struct aperture aperture;
@@ -17,7 +18,7 @@ struct bench {
     struct selection selection;
     struct sums sums;
     struct solution solution; /* of the latest trial */
-    double *weights;
+    double weights[TERMS_MAX];
     double fine;      /* a step that passes over no region's edge unseen */
     double allowance; /* of trials */
     double most_drift;
@@ -47,3 +48,15 @@ void trial_descend(struct bench *bench, struct trial *trial, enum direction dire
 
 /* Tries all directions widely, and goes to the best that it finds. */
 void trial_polish(struct bench *bench, struct trial *trial);
+
+/* The best with plain edges if the trial has others, or else with a filter. May cost INFINITY. */
+struct trial trial_other_edges(struct bench *bench, const struct trial *trial);
+
+/* Or again, with other groups. Returns false if memory ran out. */
+bool bench_open(struct bench *bench, size_t groups);
+
+/* Whether it can afford too few trials for a thorough search. */
+bool bench_is_pressed(const struct bench *bench);
+
+/* Goes downhill along the lag and both edges of the window. */
+void trial_settle(struct bench *bench, struct trial *trial, double step);
