@@ -17,6 +17,8 @@
 #define CALIBRATIONS 12
 /* Regression lives on the variation of the mix from one of the sensor's windows to the next. */
 #define JITTER 0.5
+/* Alone, a kernel is so much longer, or the gaps between its launches would lower its power. */
+#define ALONE_STRETCH 20
 
 /* Two chains of x = x * x - 1.9, which stays bounded and keeps the bits changing. */
 #define ENTRY(name)                                                                                \
@@ -101,8 +103,9 @@ static bool take_turns(const struct kernel *kernels, size_t count, int64_t lengt
 }
 
 /* The clocks, and a sensor that lags, settle before the region begins. */
-static bool run_alone(const struct kernel *kernel, int64_t length_ns)
+static bool run_alone(struct kernel *kernel, int64_t length_ns)
 {
+    kernel->rounds *= ALONE_STRETCH;
     bool ok = take_turns(kernel, 1, length_ns / 4, false);
     joules_begin(kernel->name);
     ok = ok && take_turns(kernel, 1, length_ns, false);

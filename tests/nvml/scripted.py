@@ -82,7 +82,6 @@ class Driver:
         self.script = directory / "nvml.script"
         self.log = directory / "nvml.script.log"
         self.log.touch()
-        (directory / "nvml.script.kernels").touch()
         self.cards = []
         self.start = time.monotonic() - 86400
         self.set(start=self.start)

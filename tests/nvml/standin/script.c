@@ -6,13 +6,25 @@
 #include <string.h>
 #include <sys/file.h>
 #include <time.h>
+#include <unistd.h>
 
-static FILE *open_script(const char *suffix, const char *mode)
+/* What a card's kernels draw from this time on, and have drawn until then. */
+struct kernel_step {
+    double seconds;
+    struct draw draw;
+};
+
+static FILE *try_script(const char *suffix, const char *mode)
 {
     const char *script = getenv("NVML_STANDIN");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%s", script ? script : "", suffix);
-    FILE *file = fopen(path, mode);
+    return fopen(path, mode);
+}
+
+static FILE *open_script(const char *suffix, const char *mode)
+{
+    FILE *file = try_script(suffix, mode);
     if (!file) {
         perror("NVML_STANDIN");
         abort();
@@ -73,34 +85,68 @@ static void add_steps(struct draw *draw, FILE *file, int card, double seconds)
     fclose(file);
 }
 
+/* A reader gets NULL if no kernel has run on the card. */
+static FILE *open_kernel_steps(int card, int lock)
+{
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, ".kernels%d", card);
+    FILE *file = lock == LOCK_EX ? open_script(suffix, "a+e") : try_script(suffix, "re");
+    if (file)
+        flock(fileno(file), lock);
+    return file;
+}
+
+/* There are thousands, and a read that went through them all would blur the sensor's timing. */
+static struct draw kernel_draw(FILE *file, double seconds)
+{
+    struct kernel_step last = {0};
+    off_t high = lseek(fileno(file), 0, SEEK_END) / (off_t)sizeof last;
+    for (off_t low = 0; low < high;) {
+        struct kernel_step step;
+        off_t middle = (low + high) / 2;
+        if (pread(fileno(file), &step, sizeof step, middle * (off_t)sizeof step) != sizeof step)
+            abort();
+        if (step.seconds > seconds) {
+            high = middle;
+        } else {
+            last = step;
+            low = middle + 1;
+        }
+    }
+    last.draw.joules += last.draw.watts * (seconds - last.seconds);
+    return last.draw;
+}
+
 struct draw script_draw(int card, double seconds)
 {
     double watts = script_number(card, "watts", 0);
     struct draw draw = {watts, watts * (seconds - script_number(DRIVER, "start", 0))};
     add_steps(&draw, open_script("", "re"), card, seconds);
-    add_steps(&draw, open_script(".kernels", "re"), card, seconds);
-    return draw;
-}
-
-static double append_step(const char *suffix, int card, double watts)
-{
-    FILE *file = open_script(suffix, "ae");
-    flock(fileno(file), LOCK_EX);
-    double now = script_now();
-    fprintf(file, "%d step %f %f\n", card, now, watts);
+    FILE *file = open_kernel_steps(card, LOCK_SH);
+    if (!file)
+        return draw;
+    struct draw kernels = kernel_draw(file, seconds);
     fclose(file);
-    return now;
+    return (struct draw){draw.watts + kernels.watts, draw.joules + kernels.joules};
 }
 
 void script_step(int card, double watts)
 {
-    append_step("", card, watts);
+    FILE *file = open_script("", "ae");
+    flock(fileno(file), LOCK_EX);
+    fprintf(file, "%d step %f %f\n", card, script_now(), watts);
+    fclose(file);
 }
 
-/* Thousands of these in the script itself would slow every call. */
 double script_kernel_step(int card, double watts)
 {
-    return append_step(".kernels", card, watts);
+    FILE *file = open_kernel_steps(card, LOCK_EX);
+    double now = script_now();
+    struct kernel_step step = {now, kernel_draw(file, now)};
+    step.draw.watts += watts;
+    fwrite(&step, sizeof step, 1, file);
+    fclose(file);
+    return now;
 }
 
 void script_log(int owner, const char *call)
