@@ -148,6 +148,8 @@ class Rig:
         """The summary of gpu-kernels. Only the mode "both" has CUPTI trace them."""
         sensor = f"nvml:min-interval={self.poll}" if self.poll else "nvml"
         options = ["-s", sensor, "--inject", "cuda" if mode == "both" else "none"]
+        # The default is slow until the first region, whose start would then be blurred.
+        options += ["-i", self.poll or "10ms"]
         command = ["run", "--json", *options, "--", str(self.kit / "bin/gpu-kernels"), mode]
         with self.start(self.kit / "bin/joules", *command, f"{seconds:g}") as process:
             summary = parse_summary(self.finish(process, "gpu-kernels")[1])
