@@ -19,6 +19,7 @@ from typing import Any
 import logs
 import peers
 import powersensor
+import slowdown
 
 GNU_TIME = "/usr/bin/time"
 EVENT_CHUNK = 6
@@ -78,7 +79,7 @@ class Bench:
 
 def show(what: str, ours: str, floor: str, value: float, most: float, unit: str = "") -> bool:
     verdict = "ok" if value <= most else "MISSED"
-    result, target = f"{value:.3g}{unit}", f"{most:g}{unit}"
+    result, target = f"{value:.4g}{unit}", f"{most:g}{unit}"
     print(f"{what:<42}{ours:>12}{floor:>12}{result:>10}{target:>9}  {verdict}", flush=True)
     return value <= most
 
@@ -197,6 +198,34 @@ def long_recording(bench: Bench) -> list[bool]:
     return [*results, show_ratio("report of an hour / a tenth of it", pairs, "s", 12)]
 
 
+def attribution(bench: Bench) -> list[bool]:
+    """An hour of 10 million calls of 200 regions, which all need the regression."""
+    results = []
+    recording = bench.directory / "many.jrec"
+    command: Command = [bench.joules, "report", recording, "-o", bench.directory / "summary.json"]
+    for channels, period_ms, poll_ms in ("1", "100", "10"), ("8", "100", "50"), ("2", "1", "10"):
+        writer = bench.workloads.with_name("many_regions")
+        truth = bench.output([writer, recording, channels, period_ms, poll_ms]).split()
+        seconds = statistics.median(bench.wall_ms(command) for _ in range(3)) / 1000
+        floor = f"{bench.wall_ms(['md5sum', recording]) / 1000:.2f} s"
+        what = f"200 regions, {channels} x {period_ms} ms counter / md5sum"
+        results.append(show(what, f"{seconds:.2f} s", floor, seconds, 10, " s"))
+        results.append(show("  its memory", "", "", bench.peak_mib(command), 512, " MiB"))
+        regions = [each for each in bench.summary()["regions"] if each["method"] == "regressed"]
+        if len(regions) != len(truth):
+            sys.exit("some of the regions were not regressed")
+        worst = max(abs(each["joules"] / float(truth[int(each["name"])]) - 1) for each in regions)
+        results.append(show("  its worst region's error", "", "", 100 * worst, 4, "%"))
+    recording.unlink()
+    return results
+
+
+def profile(bench: Bench) -> list[bool]:
+    pairs, rates = slowdown.measure(bench.joules, bench.directory, bench.environment)
+    what = f"--profile at {', '.join(map(str, sorted(rates)))} Hz / no joules"
+    return [show_ratio(what, pairs, "ms", slowdown.MOST_RATIO)]
+
+
 def imports(bench: Bench) -> list[bool]:
     most = 1000 / logs.LEAST_MB_PER_SECOND
     return [
@@ -287,6 +316,8 @@ PARTS = {
         start_up,
         long_runs,
         long_recording,
+        attribution,
+        profile,
         imports,
         serial,
         python_region,

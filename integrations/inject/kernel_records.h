@@ -10,7 +10,7 @@ struct kernel_records {
     struct cupti cupti;
     struct cuda cuda;
     int device_count; /* 0 until the driver has started */
-    char gpus[DEVICES_MAX][CUDA_UUID_TEXT_SIZE];
+    char gpus[DEVICES_MAX][UUID_TEXT_SIZE];
     int64_t offset_ns;  /* from CUPTI's clock to ours */
     int64_t trusted_ns; /* the offset holds for kernels that started since */
     uint64_t dropped;

@@ -228,7 +228,11 @@ def kernel_watts(card: Card, summary: Json, name: str) -> tuple[float | None, st
         if region["name"] == name:
             joules = [share["joules"] for share in region["channels"] if share["name"] in own]
             known = joules and None not in joules and region["seconds"] > 0
-            return sum(joules) / region["seconds"] if known else None, region["method"]
+            if not known:
+                return None, region["method"]
+            # Another card can leave the region unresolved, and this one's share known.
+            method = region["method"] if region["resolved"] else "regressed"
+            return sum(joules) / region["seconds"], method
     return None, "absent"
 
 

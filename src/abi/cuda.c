@@ -28,12 +28,12 @@ static const struct symbol symbols[] = {
     {"cuCtxSynchronize", offsetof(struct cuda, wait), true},
 };
 
-void cuda_uuid_text(const struct cuda_uuid *uuid, char text[CUDA_UUID_TEXT_SIZE])
+void cuda_uuid_text(const struct cuda_uuid *uuid, char text[UUID_TEXT_SIZE])
 {
-    text_set(text, CUDA_UUID_TEXT_SIZE, "GPU");
+    text_set(text, UUID_TEXT_SIZE, "GPU");
     for (int i = 0; i < 16; i++) {
         bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        text_append(text, CUDA_UUID_TEXT_SIZE, "%s%02x", starts_group ? "-" : "", uuid->bytes[i]);
+        text_append(text, UUID_TEXT_SIZE, "%s%02x", starts_group ? "-" : "", uuid->bytes[i]);
     }
 }
 

@@ -20,10 +20,10 @@ struct cuda_uuid {
     unsigned char bytes[16];
 };
 
-#define CUDA_UUID_TEXT_SIZE 41
+#define UUID_TEXT_SIZE 41
 
 /* As NVML writes it. */
-void cuda_uuid_text(const struct cuda_uuid *uuid, char text[CUDA_UUID_TEXT_SIZE]);
+void cuda_uuid_text(const struct cuda_uuid *uuid, char text[UUID_TEXT_SIZE]);
 
 struct cuda_context;
 struct cuda_module;

@@ -41,10 +41,10 @@ static const char *reason_for(enum obstacle obstacle, bool imported, bool sample
         [OBSTACLE_NOISE] = "the sensor's noise leaves it unsure by over half; run for longer, or "
                            "add random pauses so that the mix of regions varies more",
         [OBSTACLE_NOT_FOLLOWED] =
-            "the power varies, and follows the regions at no lag that was tried; widen --max-lag, "
+            "the power follows the regions at no lag that was tried; widen --max-lag, "
             "quieten the host, or save the sensor's profile with joules assess",
-        [OBSTACLE_NEGATIVE] = "the best fit needs a negative power, so the model of the sensor is "
-                              "wrong; save its profile with joules assess",
+        [OBSTACLE_IMPOSSIBLE] = "the best fit gives some region an impossible power, so the model "
+                                "of the sensor is wrong; save its profile with joules assess",
         [OBSTACLE_TWO_LAGS] = "ambiguous, as two lags or windows of the sensor fit equally well "
                               "and give different answers; "
                               "bound the lag with --max-lag, add random pauses, or save the "

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "report/functions.h"
 #include "report/table.h"
 
 #define FUNCTIONS_SHOWN 15
 #define NAME_BYTES 44
-#define NAME_TAIL_BYTES 14
 #define JOULES_COLUMN 2
 
 static size_t count_shown(const struct functions *functions)
@@ -21,28 +19,6 @@ static size_t count_shown(const struct functions *functions)
     return count;
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
-/* A long name loses its middle, since its end may be what tells it from another. */
-static void name_cell(struct table *table, const char *name)
-{
-    size_t length = strlen(name);
-    if (length <= NAME_BYTES) {
-        table_cell(table, "%s", name);
-        return;
-    }
-    int head = NAME_BYTES - NAME_TAIL_BYTES - (int)strlen("...");
-    const char *tail = name + length - NAME_TAIL_BYTES;
-    while (head > 0 && continues_character(name[head]))
-        head--;
-    while (continues_character(*tail))
-        tail++;
-    table_cell(table, "%.*s...%s", head, name, tail);
-}
-
 static void function_cells(struct table *table, const struct function *function)
 {
     static const char *const remarks[] = {
@@ -51,7 +27,7 @@ static void function_cells(struct table *table, const struct function *function)
         [FUNCTION_REGRESSED] = "regressed",
         [FUNCTION_BY_TIME] = "by time",
     };
-    name_cell(table, function->label);
+    table_name_cell(table, 0, function->label, NAME_BYTES);
     table_cell(table, "%s", digits(function->self.seconds).text);
     table_cell(table, "%s", digits(function->self.joules).text);
     table_cell(table, "%s", digits(function->low).text);

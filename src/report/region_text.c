@@ -5,6 +5,8 @@
 #include "report/figure_text.h"
 #include "report/metric_text.h"
 
+#define NAME_BYTES 72
+
 /* With one thread and no idle power, a region's charge is its energy. */
 static bool has_own_charges(const struct summary *summary)
 {
@@ -21,7 +23,7 @@ static void region_cells(struct table *table, const struct summary *summary,
 {
     const struct summary_region *result = &summary->regions[region->number];
     const struct figure *figure = &result->figure;
-    table_cell(table, "%*s%s", 2 * (int)(region->depth - 1), "", region->name);
+    table_name_cell(table, 2 * (int)(region->depth - 1), region->name, NAME_BYTES);
     table_cell(table, "%.10g", summary_per_run(summary, (double)region->calls));
     table_cell(table, "%s", digits(result->seconds).text);
     figure_cells(table, summary, figure, figure->joules - summary->idle_watts * result->seconds);

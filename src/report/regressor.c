@@ -55,6 +55,7 @@ static struct premise premise_of(const struct channel *channel, const struct obs
     const struct sensor_model *model = &channel->profile.model;
     bool profiled = sensor_profile_is_set(&channel->profile);
     struct premise premise = {
+        .period = rows->lines ? rows->step : greater(rows->step, ns_to_seconds(channel->period_ns)),
         .max_lag = greater(LEAST_MAX_LAG, MAX_LAG_STEPS * rows->step),
         .lag_known = profiled && !isnan(model->lag_seconds.value) && !max_lag_ns,
         .tau = profiled && model->tau_seconds.value > 0 ? model->tau_seconds.value : 0,

@@ -37,12 +37,33 @@ void table_cell(struct table *table, const char *format, ...)
     table->out_of_memory |= !slot;
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+void table_name_cell(struct table *table, int indent, const char *name, size_t most_bytes)
+{
+    size_t length = strlen(name);
+    if (length <= most_bytes) {
+        table_cell(table, "%*s%s", indent, "", name);
+        return;
+    }
+    int head = (int)(most_bytes - most_bytes / 3 - strlen("..."));
+    const char *tail = name + length - most_bytes / 3;
+    while (head > 0 && continues_character(name[head]))
+        head--;
+    while (continues_character(*tail))
+        tail++;
+    table_cell(table, "%*s%.*s...%s", indent, "", head, name, tail);
+}
+
 /* In UTF-8 characters. */
 static int width_of(const char *text)
 {
     int width = 0;
     for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+        width += !continues_character(*text);
     return width;
 }
 

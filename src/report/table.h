@@ -16,6 +16,9 @@ struct table {
 /* Fills the next cell, row by row. */
 void table_cell(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A long name loses its middle, since its end may be what tells it from another. */
+void table_name_cell(struct table *table, int indent, const char *name, size_t most_bytes);
+
 /* Prints the table and frees it. Returns false if memory ran out. */
 bool table_finish(struct table *table, FILE *stream);
 

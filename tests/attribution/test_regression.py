@@ -144,3 +144,14 @@ def test_a_real_a100(joules, data):
         if name in ("high", "low"):
             assert region["joules"] is None
             assert "ambiguous" in region["reason"]
+
+
+def test_a_filter_is_not_taken_for_work_in_each_call(joules):
+    program = Program(60, 12).loop([Step("a", 0.0017, 95), Step("b", 0.003, 210)])
+    check(report(joules, program, Sensor(tau=0.0033, noise=0.3)), program, 0.05)
+
+
+def test_a_long_name_keeps_its_ends_in_the_text(joules):
+    name = "kernel<" + "é" * 300 + ", float>"
+    record(joules.directory / "r", Program(1).loop([Step(name, 1, 40)], 0), Sensor())
+    assert f"  kernel<{'é' * 19}...{'é' * 8}, float>  " in joules("report", "r").stdout

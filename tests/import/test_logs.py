@@ -283,4 +283,4 @@ def test_phases_on_the_hosts_of_a_recording(logs):
     phases = logs.write(f"name,start,end\nsolve,{UNIX + 2},{UNIX + 5}\n")
     plain, summary = logs.joules.report("r"), logs.joules.report("r", "--phases", phases)
     assert joules_of(regions(summary)) == approx({"solve": 60}, rel=1e-3)
-    assert summary | {"regions": []} == plain
+    assert summary | {"regions": [], "charges": plain["charges"]} == plain

@@ -230,5 +230,6 @@ def test_a_notebook_gets_tables_in_which_names_stay_text(package, python):
 
     block, recording = python(program)
     assert [row[0] for row in block] == ["channel", "cpu0", "total"]
-    assert [row[0] for row in recording] == ["channel", "cpu0", "total", "region", "<script>&"]
+    assert [row[0] for row in recording[3:]] == ["region", "<script>&", "(unattributed)"]
+    assert [row[0] for row in recording[:3]] == ["channel", "cpu0", "total"]
     assert float(block[2][block[0].index("watts")]) == approx(100, rel=0.2)

@@ -32,6 +32,14 @@ def _figure(fields: dict[str, Any]) -> list[str]:
     return [digits(number(fields[key])) for key in FIGURE]
 
 
+def _region_remark(region: dict[str, Any]) -> str:
+    words = caveats(region) + ["regressed"] * (region["method"] == "regressed")
+    words += ["unfinished"] * bool(region["unfinished"])
+    if region["charged_joules"] not in (None, region["joules"]):
+        words.append(f"charged {digits(region['charged_joules'])}")
+    return ", ".join(words)
+
+
 def _regions(document: dict[str, Any]) -> str:
     rows = [
         [
@@ -39,10 +47,14 @@ def _regions(document: dict[str, Any]) -> str:
             f"{region['calls']:.10g}",
             digits(region["seconds"]),
             *_figure(region),
-            ", ".join(caveats(region) + ["unfinished"] * bool(region["unfinished"])),
+            _region_remark(region),
         ]
         for region in document["regions"][:REGIONS_SHOWN]
     ]
+    for part in "idle", "unattributed":
+        joules = document["charges"][f"{part}_joules"] if rows else None
+        if joules is not None:
+            rows.append([f"({part})", "", "", digits(joules), "", "", "", ""])
     label = "(estimated)" if document["total"]["source"] == "estimated" else ""
     return _table(["region", "calls", "seconds", *FIGURE, label], rows) if rows else ""
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 REGION_COLUMNS = (
     *("calls", "unfinished", "seconds", "joules", "low", "high"),
     *("interval", "watts", "method", "complete"),
+    *("charged_joules", "charged_low", "charged_high"),
 )
 FUNCTION_NUMBERS = ("self_joules", "low", "high", "watts", "inclusive_joules")
 
@@ -63,11 +64,17 @@ class Recording(Result):
         return [
             {"path": "/".join(region["path"]), "name": region["name"]}
             | {key: NAN if region[key] is None else region[key] for key in REGION_COLUMNS}
+            | {"reason": region["reason"], "charged_by": region["charged_by"]}
             | {"source": self.source}
             | {f"joules.{each['name']}": number(each["joules"]) for each in region["channels"]}
             | {f"work.{each['unit']}": number(each["amount"]) for each in region["work"]}
             for region in document["regions"]
         ]
+
+    @property
+    def charges(self) -> dict[str, float]:
+        """The total's parts: regions_joules, idle_joules and unattributed_joules."""
+        return {key: number(value) for key, value in self._summary[0].get("charges", {}).items()}
 
     @property
     def functions(self) -> list[dict[str, Any]]:

@@ -10,6 +10,8 @@
 /* Readings that never change may still hide this share of the power in their rounding. */
 #define HIDDEN_SHARE 0.003
 #define JITTER_SHARE 0.004
+/* The rows' mean power is that of all the time, within this factor. */
+#define MOST_SHARE 1.25
 /* How far the model of the noise in samples is trusted. */
 #define CORRECTION_DOUBT 0.25
 
@@ -117,6 +119,25 @@ double regression_needed_time(const struct regression *regression)
            greater(aperture_behind(&regression->finding.aperture), reach(regression));
 }
 
+/* One region that is surely below no energy, or above all of it, shows the model to be wrong. */
+static bool is_impossible(struct regression *regression)
+{
+    const struct design *design = regression->design;
+    double all_joules =
+        MOST_SHARE * regression->solution.mean_watts * (design->last_time - design->first_time);
+    double weights[TERMS_MAX];
+    for (size_t i = 0; i < design->count && design->columns[i].region; i++) {
+        design_during(design, i, weights);
+        double joules = solution_value(&regression->solution, weights);
+        if (joules >= 0 && joules <= all_joules)
+            continue;
+        struct result result = regression_result(regression, weights);
+        if (2 * result.high < joules || 2 * result.low - joules > all_joules)
+            return true;
+    }
+    return false;
+}
+
 void regression_finish(struct regression *regression)
 {
     if (!regression->started)
@@ -127,14 +148,7 @@ void regression_finish(struct regression *regression)
     solution_find(&regression->other, CALL_POSSIBLE, 0);
     solution_score(&regression->solution);
     solution_score(&regression->other);
-    const struct design *design = regression->design;
-    double weights[TERMS_MAX];
-    for (size_t i = 0; i < design->count && design->columns[i].region; i++) {
-        design_during(design, i, weights);
-        if (solution_value(&regression->solution, weights) < 0)
-            regression->impossible |=
-                regression_result(regression, weights).obstacle == OBSTACLE_NEGATIVE;
-    }
+    regression->impossible = is_impossible(regression);
 }
 
 void regression_free(struct regression *regression)
@@ -204,8 +218,10 @@ struct result regression_result(struct regression *regression, const double *wei
     if (precision.groups < LEAST_GROUPS || precision.untold > fabs(joules) / 2 ||
         illusion > weights[0] * solution->mean_watts)
         return (struct result){NAN, .obstacle = OBSTACLE_SAME_MIX};
-    /* Chance in the samples would pass for a mix that varies. */
-    if (!regression->finding.follows && regression->design->sampled_ns)
+    /* Chance in the samples, or a slight error in the period, would pass for a mix that varies. */
+    if (!regression->finding.follows &&
+        (regression->design->sampled_ns ||
+         !aperture_is_even(&regression->finding.aperture, regression->premise.period)))
         return (struct result){NAN, .obstacle = OBSTACLE_NOT_FOLLOWED};
     struct result result = {joules, joules, joules, .obstacle = OBSTACLE_NOISE};
     if (regression->finding.follows) {
@@ -217,7 +233,5 @@ struct result regression_result(struct regression *regression, const double *wei
                  greater(precision.reach * noise, precision.margin) + precision.untold);
         result.obstacle = OBSTACLE_NOT_FOLLOWED;
     }
-    if (regression->impossible || 2 * result.high < result.joules)
-        return (struct result){NAN, .obstacle = OBSTACLE_NEGATIVE};
-    return result;
+    return regression->impossible ? (struct result){NAN, .obstacle = OBSTACLE_IMPOSSIBLE} : result;
 }

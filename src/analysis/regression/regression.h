@@ -8,7 +8,7 @@ enum obstacle {
     OBSTACLE_NONE,
     OBSTACLE_NOISE,
     OBSTACLE_NOT_FOLLOWED,
-    OBSTACLE_NEGATIVE,
+    OBSTACLE_IMPOSSIBLE,
     OBSTACLE_TWO_LAGS,
     OBSTACLE_BEYOND,
     OBSTACLE_SAME_MIX,
@@ -29,7 +29,7 @@ struct regression {
     bool started;
     struct finding finding;
     struct selection selection; /* the rows that were added last */
-    bool impossible;            /* the fit gives some region less than no energy */
+    bool impossible;            /* the fit gives some region what it cannot have */
     struct sums sums;
     struct solution solution;
     struct solution other; /* with the calls' terms that are in doubt, or with samples as exact */

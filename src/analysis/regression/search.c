@@ -144,7 +144,9 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
     struct trial best = led ? follow_like(bench, &valleys, like, finding->aperture)
                             : find_best(bench, &valleys, finding->aperture);
     bool followed = is_followed(bench, &best);
-    finding->follows = followed || premise->lag_known;
+    finding->follows =
+        followed ||
+        (premise->lag_known && aperture_is_even(&finding->aperture, premise->period));
     finding->terms = bench->sums.terms;
     if (!finding->follows) {
         /* The longest window hides the most. */

@@ -7,6 +7,7 @@
 
 /* What is known of the sensor beforehand. In seconds. */
 struct premise {
+    double period; /* or the time between rows, if that is longer */
     double lag;
     double max_lag; /* either side of that */
     double

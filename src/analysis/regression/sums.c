@@ -32,6 +32,13 @@ double aperture_ahead(const struct aperture *aperture)
     return aperture->blur / 2 - aperture->lag;
 }
 
+bool aperture_is_even(const struct aperture *aperture, double step)
+{
+    double steps = aperture->window / step;
+    return aperture->tau > step ||
+           (steps > 0.9 && fabs(steps - (double)nearest(steps)) < 0.1 * steps);
+}
+
 bool sums_open(struct sums *sums, const struct design *design, bool with_calls, size_t groups)
 {
     size_t terms = with_calls ? design_terms(design) : time_term(design->count);

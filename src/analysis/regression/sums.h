@@ -22,6 +22,9 @@ struct aperture {
 double aperture_behind(const struct aperture *aperture);
 double aperture_ahead(const struct aperture *aperture);
 
+/* Whether all moments count about alike, so that no load can hide from rows this far apart. */
+bool aperture_is_even(const struct aperture *aperture, double step);
+
 /* Some of a channel's rows: those from `first` to `end` that belong to the share. */
 struct selection {
     const struct observations *rows;

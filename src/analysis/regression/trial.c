@@ -27,7 +27,7 @@ struct trial bench_trial(struct bench *bench, struct aperture aperture)
     struct solution *solution = &bench->solution;
     sums_clear(&bench->sums);
     sums_add(&bench->sums, &bench->selection, &aperture);
-    solution_find(solution, CALL_PROVEN, 0);
+    solution_find(solution, bench->without_calls ? INFINITY : CALL_PROVEN, 0);
     struct trial trial = {aperture, solution->squares};
     for (size_t i = 0; i < bench->design->count; i++) {
         const struct region *region = bench->design->columns[i].region;
@@ -232,12 +232,14 @@ struct trial trial_other_edges(struct bench *bench, const struct trial *trial)
         return other;
     if (plain.tau == 0 && plain.blur == premise->blur) {
         bench_trial(bench, plain);
-        for (int i = 0; i < 2 && (i > 0 || bench->solution.calls > 0); i++) {
-            struct trial filtered = {plain, INFINITY};
-            try_filter(bench, &filtered, plain.window, bench->fine * (i ? 8 : 2));
-            other = filtered.cost < other.cost ? filtered : other;
-        }
-        return other;
+        if (bench->solution.calls == 0)
+            return other;
+        /* They would make up for any error in the filter, and so leave no slope to follow. */
+        bench->without_calls = true;
+        try_filter(bench, &other, plain.window, 2 * bench->fine);
+        try_filter(bench, &other, plain.window, 8 * bench->fine);
+        bench->without_calls = false;
+        return bench_trial(bench, other.aperture);
     }
     plain = aperture_moved(bench, plain, ALONG_LAG, plain.tau);
     plain.tau = 0;

@@ -22,6 +22,7 @@ struct bench {
     double fine;      /* a step that passes over no region's edge unseen */
     double allowance; /* of trials */
     double most_drift;
+    bool without_calls; /* for now */
 };
 
 enum direction {

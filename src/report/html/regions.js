@@ -29,7 +29,7 @@ function errorBar({ joules, low, high }, scale) {
 
 function regionRemarks(region) {
   return [
-    !region.resolved && "unresolved",
+    region.method !== "interpolated" && region.method,
     region.unfinished > 0 && "unfinished",
     !region.complete && "incomplete",
     ...(region.resolved ? region.work.map((work) => efficiency(work).join(" ")) : []),
@@ -56,6 +56,33 @@ function columnSets() {
     .filter(([, columns]) => columns.length > 0);
 }
 
+// With one thread and no idle power, a region's charge is its energy.
+const hasOwnCharges = () =>
+  data.regions.some((region) => region.charged_joules != null && region.charged_joules !== region.joules);
+
+function chargeColumn() {
+  const show = (region) => [digits(region.charged_joules), region.charged_by === "regression" && region.charged_low != null &&
+    element("span", { class: "faint" }, ` (${digits(region.charged_low)} to ${digits(region.charged_high)})`)];
+  return hasOwnCharges() && { ...field("charged", "charged_joules"), show };
+}
+
+function chargesLine() {
+  const { regions_joules, idle_joules, unattributed_joules } = data.charges;
+  const parts = [["regions", regions_joules], ["idle", idle_joules], ["unattributed", unattributed_joules]];
+  return unattributed_joules != null && element("p", { class: "charges" }, "The total is made of: ",
+    parts.filter(([, joules]) => joules != null).map(([name, joules]) => `${name} ${digits(joules)} J`).join(", "), ".");
+}
+
+// Each reason once, with the first regions that have it.
+function reasonRemarks() {
+  const reasons = new Set(data.regions.map((region) => region.reason).filter(Boolean));
+  return [...reasons].map((reason) => {
+    const names = data.regions.filter((region) => region.reason === reason).map((region) => region.name.slice(0, 40));
+    const more = names.length > 3 ? ` and ${names.length - 3} more` : "";
+    return remark(`Unresolved, so only bounds are known (${names.slice(0, 3).join(", ")}${more}): ${reason}.`);
+  });
+}
+
 function regionsSection() {
   const { regions } = data;
   if (regions.length === 0) return null;
@@ -68,6 +95,7 @@ function regionsSection() {
     field("seconds"),
     ...figureColumns(),
     idleColumn(),
+    chargeColumn(),
     { title: "energy and bounds", value: (region) => region.joules ?? region.high, show: (region) => errorBar(region, scale) },
     regions.some(regionRemarks) && { title: "remarks", text: true, value: regionRemarks },
   ];
@@ -82,12 +110,14 @@ function regionsSection() {
 
   choose(0);
   return section("regions", ["Regions", estimated && [" ", warning("ESTIMATED")]],
-    element("div", { class: "toolbar" }, tabs), holder,
+    element("div", { class: "toolbar" }, tabs), holder, chargesLine(),
     remark("Figures include a region's children, and cover the time in which any thread was inside. ",
-      regions.some((region) => !region.resolved) && "Unresolved: below the resolution of the samples, so only " +
-        "bounds are known. " + (data.imported ? "" : "A shorter interval (-i 1ms) helps if the sensor is that fast. "),
+      hasOwnCharges() && `Charged is a region's share of that${hasIdle ? " above idle" : ""}. `,
+      regions.some((region) => region.method === "regressed") && "Regressed: too short for the sensor, so worked " +
+        "out from many calls. Low and high are a 95% confidence interval, if the model of the sensor is right. ",
       regions.some((region) => region.unfinished > 0) && "Unfinished: a call had no matching end, and counts " +
         "until its parent, its thread or the run ended. ",
       regions.some((region) => region.channels.leftOut + region.metrics.leftOut > 0) &&
-        "Some of the regions' channels, counters or levels are left out for size; --json lists them."));
+        "Some of the regions' channels, counters or levels are left out for size; --json lists them."),
+    reasonRemarks());
 }

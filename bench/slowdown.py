@@ -16,7 +16,7 @@ class Slowdown(NamedTuple):
     rates_hz: set[int]
 
 
-def slowdown(joules: Path, directory: Path, environment: Mapping[str, str]) -> Slowdown:
+def measure(joules: Path, directory: Path, environment: Mapping[str, str]) -> Slowdown:
     """Many short pairs, each in the other order, so that a machine's drift cancels."""
     summary = directory / "sampled.json"
     bare = [joules.parent / "bench/cpu_bound"]
