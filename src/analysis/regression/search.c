@@ -145,8 +145,7 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
                             : find_best(bench, &valleys, finding->aperture);
     bool followed = is_followed(bench, &best);
     finding->follows =
-        followed ||
-        (premise->lag_known && aperture_is_even(&finding->aperture, premise->period));
+        followed || (premise->lag_known && aperture_is_even(&finding->aperture, premise->period));
     finding->terms = bench->sums.terms;
     if (!finding->follows) {
         /* The longest window hides the most. */

@@ -223,28 +223,32 @@ void trial_polish(struct bench *bench, struct trial *trial)
     try_filter(bench, trial, window, sqrt((found.blur * found.blur + excess) / 12));
 }
 
-struct trial trial_other_edges(struct bench *bench, const struct trial *trial)
+struct trial trial_with_filter(struct bench *bench, const struct trial *trial)
+{
+    struct trial other = {trial->aperture, INFINITY};
+    other.aperture.lag += trial->aperture.tau;
+    struct trial slower = other;
+    bench_trial(bench, trial->aperture);
+    if (!may_move(bench, ALONG_TAU) || bench->solution.calls == 0)
+        return other;
+    /* They would make up for any error in the filter, and so leave no slope to follow. */
+    bench->without_calls = true;
+    try_filter(bench, &other, trial->aperture.window, 2 * bench->fine);
+    try_filter(bench, &slower, trial->aperture.window, 8 * bench->fine);
+    bench->without_calls = false;
+    return bench_trial(bench, (slower.cost < other.cost ? slower : other).aperture);
+}
+
+struct trial trial_with_plain_edges(struct bench *bench, const struct trial *trial)
 {
     const struct premise *premise = bench->premise;
     struct aperture plain = trial->aperture;
-    struct trial other = {plain, INFINITY};
-    if (!may_move(bench, ALONG_TAU))
-        return other;
-    if (plain.tau == 0 && plain.blur == premise->blur) {
-        bench_trial(bench, plain);
-        if (bench->solution.calls == 0)
-            return other;
-        /* They would make up for any error in the filter, and so leave no slope to follow. */
-        bench->without_calls = true;
-        try_filter(bench, &other, plain.window, 2 * bench->fine);
-        try_filter(bench, &other, plain.window, 8 * bench->fine);
-        bench->without_calls = false;
-        return bench_trial(bench, other.aperture);
-    }
-    plain = aperture_moved(bench, plain, ALONG_LAG, plain.tau);
-    plain.tau = 0;
+    if (plain.tau == premise->tau && plain.blur == premise->blur)
+        return (struct trial){plain, INFINITY};
+    plain = aperture_moved(bench, plain, ALONG_LAG, plain.tau - premise->tau);
+    plain.tau = premise->tau;
     plain.blur = premise->blur;
-    other = bench_trial(bench, plain);
+    struct trial other = bench_trial(bench, plain);
     for (int round = 0; round < POLISH_ROUNDS; round++) {
         for (enum direction direction = ALONG_LAG; direction <= ALONG_DRIFT; direction++)
             trial_descend(bench, &other, direction, bench->fine);

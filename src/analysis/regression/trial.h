@@ -50,8 +50,12 @@ void trial_descend(struct bench *bench, struct trial *trial, enum direction dire
 /* Tries all directions widely, and goes to the best that it finds. */
 void trial_polish(struct bench *bench, struct trial *trial);
 
-/* The best with plain edges if the trial has others, or else with a filter. May cost INFINITY. */
-struct trial trial_other_edges(struct bench *bench, const struct trial *trial);
+/*
+ * The best near the trial with a filter in place of its calls' terms, and with the premise's edges.
+ * Each costs INFINITY if the trial has nothing to replace.
+ */
+struct trial trial_with_filter(struct bench *bench, const struct trial *trial);
+struct trial trial_with_plain_edges(struct bench *bench, const struct trial *trial);
 
 /* Or again, with other groups. Returns false if memory ran out. */
 bool bench_open(struct bench *bench, size_t groups);

@@ -150,11 +150,14 @@ struct trial valleys_of_windows(struct bench *bench, struct valleys *valleys, st
 
 struct trial valleys_of_edges(struct bench *bench, struct valleys *valleys, struct trial best)
 {
-    struct trial other = trial_other_edges(bench, &best);
-    bool better = other.cost < best.cost;
-    if (other.cost < INFINITY)
-        valleys_add(bench, valleys, better ? &best : &other);
-    return better ? other : best;
+    struct trial others[] = {trial_with_filter(bench, &best), trial_with_plain_edges(bench, &best)};
+    for (size_t i = 0; i < ARRAY_LENGTH(others); i++) {
+        bool better = others[i].cost < best.cost;
+        if (others[i].cost < INFINITY)
+            valleys_add(bench, valleys, better ? &best : &others[i]);
+        best = better ? others[i] : best;
+    }
+    return best;
 }
 
 struct aperture valleys_best_drift(struct bench *bench, struct aperture start)
