@@ -10,7 +10,7 @@
 #define UNITS_MAX 16
 #define MARKS_MAX 1000
 #define RECENT_STACKS 256
-#define RECENT_REGIONS 1024
+#define RECENT_REGIONS 4096
 /* The time of entry of a task that only runs inside a region. */
 #define INHERITED (-1)
 

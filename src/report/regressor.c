@@ -10,7 +10,7 @@
 /* Of 24 bytes each. */
 #define KNOTS_AT_ONCE (1 << 20)
 /* For the searches of all a host's channels, and for their fits again. In about nanoseconds. */
-#define WORK 1.5e9
+#define WORK 1e9
 #define LEAST_MAX_LAG 0.02
 #define MAX_LAG_STEPS 3
 #define LONGEST_CALL_STEPS 8

@@ -177,7 +177,7 @@ bool search_aperture(struct finding *finding, const struct design *design,
         .fine = fine_step(design, rows->step),
         .most_drift = premise->may_drift ? 0.6 * rows->poll : 0,
     };
-    bool ok = bench_open(&bench, 1) && search(finding, &bench, like, work);
+    bool ok = bench_open(&bench, HANDS) && search(finding, &bench, like, work);
     sums_free(&bench.sums);
     solution_free(&bench.solution);
     return ok;

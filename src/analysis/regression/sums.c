@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/thread.h"
 
 #define FILTER_REACH 10
 #define LEAST_WINDOW 1e-6
@@ -13,6 +14,8 @@
 /* Sums that should cancel leave no more than this of their size behind. */
 #define ROUNDING 1e-14
 #define ADJOINING 1e-6
+#define LEAST_TURNS 16
+#define COLUMNS_FOR_THREADS 24
 #define SEEK_NS 30
 
 /* Where one row looks, and what turns a difference between its edges into its value. */
@@ -21,6 +24,20 @@ struct view {
     double to;
     double scale;
 };
+
+struct hand {
+    struct sums *sums;
+    const struct selection *selection;
+    const struct aperture *aperture;
+    size_t rows;
+    double work;
+    double clump[(TERMS_MAX + 1) * CLUMP];
+    size_t present[TERMS_MAX + 1];
+    struct bookmark marks[TERMS_MAX];
+};
+
+typedef double pair
+    __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 double aperture_behind(const struct aperture *aperture)
 {
@@ -47,11 +64,9 @@ bool sums_open(struct sums *sums, const struct design *design, bool with_calls, 
         terms,
         groups,
         .products = calloc(groups * cell(terms + 1, 0), sizeof *sums->products),
-        .clump = calloc((terms + 1) * CLUMP, sizeof *sums->clump),
-        .present = calloc(terms + 1, sizeof *sums->present),
-        .marks = calloc(2 * design->count, sizeof *sums->marks),
+        .hands = calloc(HANDS, sizeof *sums->hands),
     };
-    return sums->products && sums->clump && sums->present && sums->marks;
+    return sums->products && sums->hands;
 }
 
 void sums_clear(struct sums *sums)
@@ -65,9 +80,7 @@ void sums_clear(struct sums *sums)
 void sums_free(struct sums *sums)
 {
     free(sums->products);
-    free(sums->clump);
-    free(sums->present);
-    free(sums->marks);
+    free(sums->hands);
 }
 
 double sums_noise(const struct sums *sums, size_t term, size_t other)
@@ -92,21 +105,22 @@ static double difference(double from, double to)
     return fabs(to - from) > ROUNDING * fabs(to) ? to - from : 0;
 }
 
-static void fill_column(struct sums *sums, size_t column, const struct view *views, size_t count,
+static void fill_column(struct hand *hand, size_t column, const struct view *views, size_t count,
                         const struct aperture *aperture)
 {
+    struct sums *sums = hand->sums;
     const struct occupancy *occupancy = &sums->design->columns[column].occupancy;
-    struct bookmark *marks = &sums->marks[2 * column];
-    sums->work += 2 * SEEK_NS;
+    struct bookmark *marks = &hand->marks[2 * column];
+    hand->work += 2 * SEEK_NS;
     if (aperture->tau == 0) {
         if (occupancy_is_empty(occupancy, marks, views->from - aperture->blur / 2,
                                views[count - 1].to + aperture->blur / 2))
             return;
         marks[1] = marks[0];
     }
-    double *seconds = &sums->clump[time_term(column) * CLUMP];
+    double *seconds = &hand->clump[time_term(column) * CLUMP];
     size_t term = call_term(sums->design, column);
-    double *calls = term < sums->terms ? &sums->clump[term * CLUMP] : NULL;
+    double *calls = term < sums->terms ? &hand->clump[term * CLUMP] : NULL;
     struct amount to = {0};
     for (size_t i = 0; i < count; i++) {
         bool adjoins = i > 0 && fabs(views[i].from - views[i - 1].to) < ADJOINING;
@@ -115,73 +129,113 @@ static void fill_column(struct sums *sums, size_t column, const struct view *vie
         seconds[i] = views[i].scale * difference(from.seconds, to.seconds);
         if (calls)
             calls[i] = views[i].scale * difference(from.calls, to.calls);
-        sums->work +=
+        hand->work +=
             SEEK_NS * (adjoins ? 1 : 2) * (aperture->blur > 0 || aperture->tau > 0 ? 2 : 1);
     }
 }
 
-static void multiply(struct sums *sums, double *restrict products)
+static void multiply(struct hand *hand, double *restrict products)
 {
+    struct sums *sums = hand->sums;
     size_t count = 0;
     for (size_t term = 0; term <= sums->terms; term++) {
-        const double *values = &sums->clump[term * CLUMP];
+        const double *values = &hand->clump[term * CLUMP];
         bool any = false;
         for (size_t i = 0; i < CLUMP; i++)
             any |= values[i] != 0;
         if (!any)
             continue;
-        sums->present[count++] = term;
+        hand->present[count++] = term;
         double *row = &products[cell(term, 0)];
         for (size_t k = 0; k < count; k++) {
-            const double *others = &sums->clump[sums->present[k] * CLUMP];
-            double halves[2] = {0};
-            for (size_t i = 0; i < CLUMP; i++)
-                halves[i % 2] += values[i] * others[i];
-            row[sums->present[k]] += halves[0] + halves[1];
+            const pair *others = (const pair *)&hand->clump[hand->present[k] * CLUMP];
+            pair halves = ((const pair *)values)[0] * others[0];
+            for (size_t i = 1; i < CLUMP / 2; i++)
+                halves += ((const pair *)values)[i] * others[i];
+            row[hand->present[k]] += halves[0] + halves[1];
         }
     }
-    sums->work += 2 * (double)(count * count);
+    hand->work += 2 * (double)(count * count);
 }
 
-static void add_clump(struct sums *sums, const struct observation *rows, size_t count, double step,
-                      const struct aperture *aperture)
+/*
+ * Windows that overlap have errors in common, and so belong in one group. A long turn for each
+ * also keeps its matrix in the cache.
+ */
+static uint64_t rows_in_turn(const struct observations *rows, const struct aperture *aperture)
 {
-    /* Windows that overlap have errors in common, and so belong in one group. */
-    uint64_t clumps = 1 + (uint64_t)((aperture->window + 2 * aperture->tau) / step / 2.5);
-    size_t group = (size_t)(rows->number / CLUMP / clumps % sums->groups);
+    uint64_t overlap = (uint64_t)((aperture->window + 2 * aperture->tau) / rows->step / 2.5);
+    return CLUMP * (1 + overlap + rows->seen / CLUMP / GROUPS / LEAST_TURNS);
+}
+
+static void add_clump(struct hand *hand, const struct observation *rows, size_t count, double step,
+                      const struct aperture *aperture, size_t group)
+{
+    struct sums *sums = hand->sums;
     struct view views[CLUMP];
-    memset(sums->clump, 0, (sums->terms + 1) * CLUMP * sizeof *sums->clump);
+    memset(hand->clump, 0, (sums->terms + 1) * CLUMP * sizeof *hand->clump);
     for (size_t i = 0; i < count; i++) {
         double to =
             rows[i].time - aperture->lag - aperture->drift * (rows[i].time - aperture->pivot);
         double width = greater(aperture->window + rows[i].length - step, LEAST_WINDOW);
         double weight = lesser(rows[i].length / step, HEAVIEST);
         views[i] = (struct view){to - width, to, weight / width};
-        sums->clump[i] = weight;
-        sums->clump[sums->terms * CLUMP + i] = weight * rows[i].watts;
+        hand->clump[i] = weight;
+        hand->clump[sums->terms * CLUMP + i] = weight * rows[i].watts;
         sums->exposures[group] +=
             weight * weight / (width + aperture->blur / 3 + 2 * aperture->tau);
     }
     for (size_t column = 0; column < sums->design->count; column++)
-        occupancy_prefetch(&sums->design->columns[column].occupancy, &sums->marks[2 * column]);
+        occupancy_prefetch(&sums->design->columns[column].occupancy, &hand->marks[2 * column]);
     for (size_t column = 0; column < sums->design->count; column++)
-        fill_column(sums, column, views, count, aperture);
-    multiply(sums, sums->products + group * cell(sums->terms + 1, 0));
-    sums->rows += count;
+        fill_column(hand, column, views, count, aperture);
+    multiply(hand, sums->products + group * cell(sums->terms + 1, 0));
+    hand->rows += count;
 }
 
-void sums_add(struct sums *sums, const struct selection *selection, const struct aperture *aperture)
+static void *add_own_groups(void *context)
 {
+    struct hand *hand = context;
+    const struct sums *sums = hand->sums;
+    const struct selection *selection = hand->selection;
     const struct observation *rows = selection->rows->items;
-    memset(sums->marks, 0, 2 * sums->design->count * sizeof *sums->marks);
+    uint64_t turn = sums->groups == HANDS ? CLUMP : rows_in_turn(selection->rows, hand->aperture);
+    memset(hand->marks, 0, 2 * sums->design->count * sizeof *hand->marks);
+    hand->rows = 0;
+    hand->work = 0;
     for (size_t i = selection->first, count; i < selection->end; i += count) {
         for (count = 1; i + count < selection->end; count++) {
             if (rows[i + count].number / CLUMP != rows[i].number / CLUMP)
                 break;
         }
-        if (row_lot(rows[i].number) < selection->share &&
+        size_t group = (size_t)(rows[i].number / turn % sums->groups);
+        if (hand == &sums->hands[group % HANDS] && row_lot(rows[i].number) < selection->share &&
             !design_is_needless(sums->design, rows[i].time - rows[i].length - selection->reach,
                                 rows[i + count - 1].time + selection->reach))
-            add_clump(sums, &rows[i], count, selection->rows->step, aperture);
+            add_clump(hand, &rows[i], count, selection->rows->step, hand->aperture, group);
+    }
+    return NULL;
+}
+
+/* The sums are the same, bit for bit, with and without threads. */
+void sums_add(struct sums *sums, const struct selection *selection, const struct aperture *aperture)
+{
+    pthread_t threads[HANDS];
+    bool apart[HANDS];
+    for (size_t i = 0; i < HANDS; i++) {
+        struct hand *hand = &sums->hands[i];
+        hand->sums = sums;
+        hand->selection = selection;
+        hand->aperture = aperture;
+        apart[i] = i > 0 && sums->design->count > COLUMNS_FOR_THREADS &&
+                   thread_start(&threads[i], add_own_groups, hand, &(struct error){0});
+    }
+    for (size_t i = 0; i < HANDS; i++) {
+        if (apart[i])
+            pthread_join(threads[i], NULL);
+        else
+            add_own_groups(&sums->hands[i]);
+        sums->rows += sums->hands[i].rows;
+        sums->work += sums->hands[i].work;
     }
 }

@@ -7,6 +7,8 @@
 
 /* Rows are dealt into this many groups, whose differences show how sure a figure is. */
 #define GROUPS 24
+/* So many threads may add rows at once, each to groups of its own. */
+#define HANDS 2
 
 /* When a row's energy was used. In seconds. */
 struct aperture {
@@ -49,12 +51,10 @@ struct sums {
     double exposures[GROUPS];
     size_t rows;
     double work; /* that it took, in about nanoseconds */
-    double *clump;
-    size_t *present;
-    struct bookmark *marks;
+    struct hand *hands;
 };
 
-/* `groups` is 1 or GROUPS. The caller frees it on failure too. */
+/* `groups` is HANDS or GROUPS. The caller frees it on failure too. */
 bool sums_open(struct sums *sums, const struct design *design, bool with_calls, size_t groups);
 void sums_clear(struct sums *sums);
 void sums_add(struct sums *sums, const struct selection *selection,
