@@ -12,7 +12,7 @@
 static const int64_t periods_ns[] = {381966, 618034, 1381966, 2381966, 3618034};
 
 /* Of a thread's time. The rest of the 2% that is promised is for sensors and colder caches. */
-#define BUDGET 0.012
+#define BUDGET 0.016
 /* To unwind and record a sample. One thread does it for all CPUs, and must keep up. */
 #define READING_NS 2000
 #define READER_SHARE 0.25

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "report/tour.h"
+#include "report/moves.h"
 
 /* Of 24 bytes each. */
 #define KNOTS_AT_ONCE (1 << 20)
@@ -19,12 +18,8 @@
 
 struct pass {
     struct regressor *regressor;
-    struct tree tree;
-    const struct region **namesakes; /* in the summary's tree, by the number in this one */
-    size_t namesake_count;
     size_t due_knots;
     bool searched;
-    int64_t due_ns; /* 0 once the design has grown enough to be dealt with */
 };
 
 static void premise_window(struct premise *premise, const struct channel *channel,
@@ -78,36 +73,6 @@ static struct premise premise_of(const struct channel *channel, const struct obs
     return premise;
 }
 
-static const struct region *namesake(struct pass *pass, const struct region *region)
-{
-    if (region->number < pass->namesake_count)
-        return pass->namesakes[region->number];
-    const struct tree *tree = &pass->regressor->summary->tree;
-    const struct region *parent =
-        region->depth > 1 ? pass->namesakes[region->parent->number] : &tree->root;
-    const struct region **slot = ARRAY_ADD(pass->namesakes, pass->namesake_count);
-    if (!slot) {
-        pass->regressor->design.out_of_memory = true;
-        return NULL;
-    }
-    return *slot = parent ? tree_find(tree, parent, region->name) : NULL;
-}
-
-static void on_move(void *context, const struct region *region, int64_t entered_ns, int64_t time_ns,
-                    bool leaves)
-{
-    struct pass *pass = context;
-    struct design *design = &pass->regressor->design;
-    if (design->out_of_memory || !(region = namesake(pass, region)))
-        return;
-    if (leaves)
-        design_leave(design, region, entered_ns, time_ns);
-    else
-        design_enter(design, region, time_ns);
-    if (design->knots >= pass->due_knots)
-        pass->due_ns = 0;
-}
-
 static void count_knots(struct design *design)
 {
     design->knots = 0;
@@ -154,36 +119,35 @@ static bool advance(struct pass *pass, double time)
     return true;
 }
 
-/* A call that is still open may yet get its term, so the latest time is not settled. */
-static bool on_due(void *context, int64_t time_ns)
+static bool take(void *context, const struct move *moves, size_t count)
 {
     struct pass *pass = context;
     struct design *design = &pass->regressor->design;
-    design->out_of_memory |=
-        !advance(pass, ns_to_seconds(time_ns - design->origin_ns - design->longest_call_ns - 1000));
+    for (const struct move *move = moves; move < moves + count && !design->out_of_memory; move++) {
+        if (move->leaves)
+            design_leave(design, move->region, move->entered_ns, move->time_ns);
+        else
+            design_enter(design, move->region, move->time_ns);
+    }
+    if (design->out_of_memory || design->knots < pass->due_knots)
+        return !design->out_of_memory;
+    /* A call that is still open may yet get its term, so the latest time is not settled. */
+    int64_t settled_ns = design->last_ns - design->longest_call_ns - 1000;
+    design->out_of_memory |= !advance(pass, ns_to_seconds(settled_ns - design->origin_ns));
     count_knots(design);
-    pass->due_knots = design->knots + KNOTS_AT_ONCE / (pass->searched ? 4 : 2);
-    pass->due_ns = INT64_MAX;
+    pass->due_knots = design->knots + KNOTS_AT_ONCE / (pass->searched ? 8 : 2);
     return !design->out_of_memory && !pass->regressor->abandoned;
 }
 
 static bool take_events(struct regressor *regressor, struct error *error)
 {
-    struct pass pass = {regressor, .due_knots = KNOTS_AT_ONCE, .due_ns = INT64_MAX};
-    struct design *design = &regressor->design;
-    pass.tree.on_move = on_move;
-    pass.tree.context = &pass;
-    struct tour tour;
-    bool ok = tour_open(&tour, regressor->inquiry->supply, regressor->host, error) &&
-              tour_run(&tour, &pass.tree, regressor->summary->run_count,
-                       &(struct escort){&pass.due_ns, on_due, &pass});
-    tour_close(&tour);
-    design->out_of_memory |= pass.tree.out_of_memory;
-    if (ok && !design->out_of_memory && !advance(&pass, INFINITY))
-        design->out_of_memory = true;
-    tree_free(&pass.tree);
-    free(pass.namesakes);
-    return design->out_of_memory ? fail_memory(error) : ok || regressor->abandoned;
+    struct pass pass = {regressor, .due_knots = KNOTS_AT_ONCE};
+    const struct design *design = &regressor->design;
+    if (!moves_read(regressor->inquiry->supply, regressor->host, regressor->summary, take, &pass,
+                    error))
+        return false;
+    bool ok = !design->out_of_memory && (regressor->abandoned || advance(&pass, INFINITY));
+    return (ok && !design->out_of_memory) || fail_memory(error);
 }
 
 static bool has_rows(const struct regressor *regressor, size_t channel)
