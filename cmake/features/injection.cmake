@@ -2,13 +2,18 @@
 file(GLOB inject_sources CONFIGURE_DEPENDS integrations/inject/*.c)
 foreach(source abi/cuda abi/cupti base/bytes base/error base/library base/text base/array
                base/thread region/outlet region/pool)
-  list(APPEND inject_sources src/${source}.c)
+  list(APPEND inject_core_sources src/${source}.c)
 endforeach()
-add_library(joules_inject MODULE ${inject_sources})
-target_include_directories(joules_inject PRIVATE src)
-target_link_libraries(joules_inject PRIVATE ${system_libraries})
 # A sanitized library cannot be loaded into a program that is not, hence its own copy of the core.
-target_compile_options(joules_inject PRIVATE -fno-sanitize=all -ffunction-sections -fdata-sections)
+add_library(joules_inject_core OBJECT ${inject_core_sources})
+target_include_directories(joules_inject_core PUBLIC src)
+target_compile_options(joules_inject_core PUBLIC -fno-sanitize=all -ffunction-sections
+                       -fdata-sections)
+# clang-tidy misreads a file that is listed twice.
+set_target_properties(joules_inject_core PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      EXPORT_COMPILE_COMMANDS OFF)
+add_library(joules_inject MODULE ${inject_sources})
+target_link_libraries(joules_inject PRIVATE joules_inject_core ${system_libraries})
 set(inject_map ${PROJECT_SOURCE_DIR}/integrations/inject/inject.map)
 # It is never unloaded, because threads call it as they end.
 target_link_options(joules_inject PRIVATE -fno-sanitize=all LINKER:--version-script=${inject_map}

@@ -13,6 +13,8 @@
 /* The widest that an interval may be, as a share of the figure: to be one, and to beat bounds. */
 #define WIDEST_FIGURE 1.0
 #define WIDEST_RIVAL 0.2
+/* A region that uses next to nothing is judged as if it used this share of the mean power. */
+#define LEAST_SIZE 0.1
 /* A lag that fits as well may change a figure by this share of it. */
 #define OTHER_LAG_SHARE 0.2
 /* Charges by regression and by time do not add up, so nearly all must be of one kind. */
@@ -49,10 +51,12 @@ static const char *reason_for(enum obstacle obstacle, bool imported, bool sample
                               "and give different answers; "
                               "bound the lag with --max-lag, add random pauses, or save the "
                               "sensor's profile with joules assess",
-        [OBSTACLE_BEYOND] = "the sensor's lag seems to lie beyond the search; widen --max-lag",
+        [OBSTACLE_BEYOND] = "the sensor's lag or window seems to lie beyond the search; widen "
+                            "--max-lag, or if a profile is in use, check it",
         [OBSTACLE_SAME_MIX] =
             "nearly every update of the sensor holds the same mix of regions, so they cannot be "
             "told apart; add random pauses, or repeat one region alone",
+        [OBSTACLE_GAP] = "the sensor's readings have a gap there",
         [OBSTACLE_FEW_READINGS] = "too short for the sensor, which gave too few readings to tell "
                                   "these regions apart; run for longer, or mark fewer regions",
         [OBSTACLE_FEW_CALLS] = "below the resolution of the samples, and too rare for a regression",
@@ -158,6 +162,7 @@ static enum obstacle choose_methods(struct attribution *attribution, const struc
 {
     struct result sum = {0};
     double widest = -1;
+    double by_time_joules = 0;
     enum obstacle fatal = OBSTACLE_NONE;
     for (size_t i = 0; i < attribution->count; i++) {
         const struct stream *stream = &attribution->regressor.streams[i];
@@ -166,6 +171,7 @@ static enum obstacle choose_methods(struct attribution *attribution, const struc
         if (!stream->swept)
             continue;
         piece->account = stream_account(stream, attribution->interpolation, region);
+        by_time_joules += piece->account.joules;
         bool resolved = account_is_resolved(&piece->account);
         struct result result = {NAN};
         if (!resolved || wants_regression(region, &piece->account))
@@ -185,9 +191,10 @@ static enum obstacle choose_methods(struct attribution *attribution, const struc
         sum.obstacle = result.high - result.low > widest ? result.obstacle : sum.obstacle;
         widest = greater(widest, result.high - result.low);
     }
-    if (sum.other_lag_joules > OTHER_LAG_SHARE * fabs(sum.joules))
+    double size = greater(sum.joules, LEAST_SIZE * by_time_joules);
+    if (sum.other_lag_joules > OTHER_LAG_SHARE * greater(size, -sum.joules))
         sum.obstacle = OBSTACLE_TWO_LAGS;
-    else if (sum.high <= WIDEST_FIGURE * sum.joules)
+    else if (sum.high <= WIDEST_FIGURE * size)
         return fatal;
     for (size_t i = 0; i < attribution->count; i++)
         attribution->pieces[i].result.joules = NAN;
@@ -240,13 +247,16 @@ static void add_charge(const struct attribution *attribution, const struct regio
     if (!isnan(own.joules))
         share->charged_joules += own.joules;
     else if (regressed && !attribution->regressor.inquiry->supply->sampled_ns)
-        share->charged_joules += figure->joules * region->shared_ns / (double)region->covered_ns;
+        share->charged_joules +=
+            piece->account.charged_joules + (figure->joules - piece->account.joules) *
+                                                region->shared_ns / (double)region->covered_ns;
     else if (figure->resolved || attribution->regressor.inquiry->supply->sampled_ns)
         share->charged_joules += piece->account.charged_joules;
     else
         share->charged_joules = NAN;
-    share->idle_joules +=
-        attribution->channels[channel].spans[0].figure.watts * region->shared_ns * 1e-9;
+    double idle_watts = attribution->channels[channel].spans[0].figure.watts;
+    share->idle_joules += idle_watts * region->shared_ns * 1e-9;
+    share->idle_during_joules += idle_watts * (double)region->covered_ns * 1e-9;
 }
 
 static bool keep_region(struct attribution *attribution, const struct region *region)
@@ -266,11 +276,9 @@ static bool keep_region(struct attribution *attribution, const struct region *re
         add_charge(attribution, region, i, &figure, share);
         share->regressed |= !isnan(piece->result.joules);
         if (!figure.resolved)
-            share->reason =
-                piece->account.doubts & DOUBT_GAP && !is_repeated(region)
-                    ? "the sensor's readings have a gap there"
-                    : reason_for(obstacle, summary->imported,
-                                 attribution->regressor.inquiry->supply->sampled_ns > 0);
+            share->reason = reason_for(
+                piece->account.doubts & DOUBT_GAP && !is_repeated(region) ? OBSTACLE_GAP : obstacle,
+                summary->imported, attribution->regressor.inquiry->supply->sampled_ns > 0);
         if (piece->result.joules < 0)
             notes_add(&attribution->channels[i].mean.notes,
                       "the regression gave some regions a little less than 0 J, which counts as 0");

@@ -215,7 +215,7 @@ static void put_region(FILE *stream, const struct summary *summary, const struct
     row.seconds = result->seconds;
     row.figure = &result->figure;
     row.method = region_method(result);
-    row.above_idle_joules = result->figure.joules - summary->idle_watts * result->seconds;
+    row.above_idle_joules = result->above_idle_joules;
     row.notes = region->unfinished ? "unfinished" : result->reason;
     row.charged_joules = result->charged_joules;
     put_row(stream, &row);

@@ -267,8 +267,7 @@ static void *region(struct builder *builder, const struct region *node)
     set(builder, object, "charged_high", number(builder, result->charged_high));
     set(builder, object, "charged_by", text_or_null(builder, region_charged_by(result)));
     if (summary_has_idle(summary))
-        set(builder, object, "above_idle_joules",
-            number(builder, result->figure.joules - summary->idle_watts * result->seconds));
+        set(builder, object, "above_idle_joules", number(builder, result->above_idle_joules));
     void *shares = builder->maker->array();
     for (size_t i = 0; i < result->share_count; i++) {
         void *share = builder->maker->object();

@@ -26,7 +26,7 @@ static void region_cells(struct table *table, const struct summary *summary,
     table_name_cell(table, 2 * (int)(region->depth - 1), region->name, NAME_BYTES);
     table_cell(table, "%.10g", summary_per_run(summary, (double)region->calls));
     table_cell(table, "%s", digits(result->seconds).text);
-    figure_cells(table, summary, figure, figure->joules - summary->idle_watts * result->seconds);
+    figure_cells(table, summary, figure, result->above_idle_joules);
     table_cell(table, "%s", charges ? digits(result->charged_joules).text : "");
     char remarks[512] = "";
     if (!figure->resolved)
@@ -118,8 +118,10 @@ void region_text_explain(FILE *stream, const struct summary *summary)
     if (regressed)
         paragraph(stream, 2,
                   "Regressed: too short for the sensor, so worked out from many calls. Low and "
-                  "high are a 95%% confidence interval, if the model of the sensor is right. The "
-                  "other figures are interpolated.");
+                  "high are %s. The other figures are interpolated.",
+                  summary->coverage.estimated
+                      ? "a range that rests on assumptions"
+                      : "a 95% confidence interval, if the model of the sensor is right");
     explain_unresolved(stream, summary);
     if (has_own_charges(summary))
         paragraph(stream, 2,

@@ -156,6 +156,16 @@ static bool has_rows(const struct regressor *regressor, size_t channel)
            regressor->streams[channel].rows.count >= REGRESSION_ROWS_MIN;
 }
 
+static void add_usual_premise(struct regression *regression, struct channel channel)
+{
+    if (!sensor_profile_is_set(&channel.profile))
+        return;
+    channel.profile = (struct sensor_profile){0};
+    channel.window_ns = 0;
+    regression->usual = premise_of(&channel, regression->rows, 0);
+    regression->premise.usual = &regression->usual;
+}
+
 /* Of an earlier channel that one back end reads in the same way. */
 static const struct finding *find_like(const struct regressor *regressor, size_t number)
 {
@@ -202,11 +212,12 @@ bool regressor_run(struct regressor *regressor, struct error *error)
         return fail_memory(error);
     for (size_t i = 0; i < inventory->channel_count; i++) {
         const struct observations *rows = &regressor->streams[i].rows;
-        if (has_rows(regressor, i) && !design->crowded)
-            regressor->regressions[i] = (struct regression){
-                design, rows,
-                premise_of(&inventory->channels[i], rows, regressor->inquiry->max_lag_ns),
-                WORK / (double)used, find_like(regressor, i)};
+        if (!has_rows(regressor, i) || design->crowded)
+            continue;
+        regressor->regressions[i] = (struct regression){
+            design, rows, premise_of(&inventory->channels[i], rows, regressor->inquiry->max_lag_ns),
+            WORK / (double)used, find_like(regressor, i)};
+        add_usual_premise(&regressor->regressions[i], inventory->channels[i]);
     }
     if (!design->crowded && !take_events(regressor, error))
         return false;

@@ -241,6 +241,7 @@ static void finish_region(const struct summary *summary, struct summary_region *
     size_t kept = 0;
     bool complete = !summary->regions_cut_short;
     struct figure charge = {0};
+    double idle_during_joules = isnan(summary->idle_watts) ? NAN : 0;
     for (size_t i = 0; i < region->share_count; i++) {
         struct region_share share = region->shares[i];
         if (share.estimated != summary->coverage.estimated)
@@ -256,6 +257,7 @@ static void finish_region(const struct summary *summary, struct summary_region *
         complete &= share.figure.complete;
         figure_add(figure, &share.figure);
         double idle_joules = isnan(summary->idle_watts) ? 0 : share.idle_joules;
+        idle_during_joules += share.idle_during_joules;
         charge.joules += share.charged_joules - idle_joules;
         charge.low += share.charged_low - idle_joules;
         charge.high += share.charged_high - idle_joules;
@@ -269,6 +271,7 @@ static void finish_region(const struct summary *summary, struct summary_region *
     figure->complete = complete;
     figure->joules = figure->resolved ? figure->joules : NAN;
     figure->watts = figure->joules / region->seconds;
+    region->above_idle_joules = figure->joules - summary_per_run(summary, idle_during_joules);
     region->charged_joules = kept > 0 ? summary_per_run(summary, charge.joules) : NAN;
     region->charged_low = kept > 0 ? summary_per_run(summary, charge.low) : NAN;
     region->charged_high = kept > 0 ? summary_per_run(summary, charge.high) : NAN;

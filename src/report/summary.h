@@ -69,6 +69,7 @@ struct region_share {
     double idle_joules;    /* that part */
     double charged_low;    /* NAN for a share by time */
     double charged_high;
+    double idle_during_joules;
     const char *reason; /* why it is unresolved, or NULL */
 };
 
@@ -84,8 +85,9 @@ struct region_metric {
 struct summary_region {
     double seconds;
     struct figure figure;
-    bool regressed;     /* on any channel */
-    const char *reason; /* why it is unresolved, or NULL */
+    bool regressed;           /* on any channel */
+    const char *reason;       /* why it is unresolved, or NULL */
+    double above_idle_joules; /* of the hosts on which it ran */
     /* Its share of the total, where `figure` is all that was used during it. */
     double charged_joules;
     double charged_low; /* NAN for a share by time */

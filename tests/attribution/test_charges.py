@@ -101,3 +101,18 @@ def test_an_unresolved_region_is_charged_nothing(joules):
     summary = joules.report(record(joules.directory / "r", Program(1).loop(HOT_AND_COLD), Sensor()))
     assert [region["charged_joules"] for region in summary["regions"]] == [None, None]
     assert summary["charges"]["unattributed_joules"] == approx(summary["total"]["joules"])
+
+
+def test_short_regions_beside_a_long_one_on_another_thread(joules):
+    program = Program(60, 6).loop(HOT_AND_COLD).loop([Step("long", 29, 300)], 0, 2, start=30.5)
+    summary = joules.report(record(joules.directory / "r", program, Sensor()))
+    assert abs(summary["charges"]["unattributed_joules"]) < 0.01 * summary["total"]["joules"]
+
+
+def test_above_idle_is_of_the_hosts_on_which_a_region_ran(joules):
+    program = Program(20, 7).loop(HOT_AND_COLD, start=3)
+    other = Program(20).loop([Step(None, 1, 9)], start=3)
+    record(joules.directory / "r", program, Sensor(), idle=3)
+    record(joules.directory / "r", other, Sensor(), idle=3, host="n2")
+    hot = regions(joules.report("r"))["hot"]
+    assert hot["above_idle_joules"] == approx(program.added("hot"), rel=0.05)

@@ -57,7 +57,7 @@ def test_the_rest_of_a_cycle_is_a_window_that_fits_as_well(joules, window):
 
 @pytest.mark.parametrize("lag", [0.022, 0.15, 0.5])
 def test_a_lag_past_the_bound(joules, lag):
-    program = Program(60, 3).loop(HOT_AND_COLD)
+    program = Program(20, 3).loop(HOT_AND_COLD)
     sensor = Sensor(lag=lag)
     assert "widen --max-lag" in refusal(joules, program, sensor, "--max-lag", "5ms")
     widened = hot(joules, program, sensor, "--max-lag", "1s")
@@ -89,3 +89,36 @@ def test_a_short_run_that_is_polled_in_step_is_right_or_refused(joules, seed):
 def test_a_bound_that_is_no_time(joules, value):
     record(joules.directory / "r", Program(1).loop(HOT_AND_COLD), Sensor())
     assert "--max-lag" in joules("report", "r", f"--max-lag={value}", status=2).stderr
+
+
+class Broken(Sensor):
+    """Has no readings between two times."""
+
+    def __init__(self, start, end, **fields):
+        super().__init__(**fields)
+        self.start, self.end = start, end
+
+    def polls(self, program):
+        times, values = super().polls(program)
+        kept = (times < self.start) | (times > self.end)
+        return times[kept], values[kept]
+
+
+@pytest.mark.parametrize("counter", [True, False])
+@pytest.mark.parametrize("end", [25, 99])
+def test_a_long_gap_in_the_readings(joules, counter, end):
+    region = hot(joules, Program(30, 7).loop(HOT_AND_COLD), Broken(10, end, counter=counter))
+    assert region["joules"] is None
+    assert "gap" in region["reason"]
+
+
+def test_a_short_gap_widens_the_interval(joules):
+    program = Program(40, 8).loop(HOT_AND_COLD).loop([Step(None, 1.5, 60)], 0, 2, 20.2, 21.8)
+    region = hot(joules, program, Broken(20, 22))
+    assert region["low"] < 0.97 * program.during("hot") < 1.03 * region["joules"] < region["high"]
+
+
+@pytest.mark.parametrize(("profile", "window"), [("a100", 1.0), ("v100", 0.025)])
+def test_a_profile_that_the_readings_belie(joules, profile, window):
+    program, sensor = Program(30, 9).loop(HOT_AND_COLD), Sensor(False, window=window, noise=0.1)
+    assert "profile" in refusal(joules, program, sensor, "--sensor-profile", f"gpu0={profile}")

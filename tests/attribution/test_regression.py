@@ -155,3 +155,24 @@ def test_a_long_name_keeps_its_ends_in_the_text(joules):
     name = "kernel<" + "é" * 300 + ", float>"
     record(joules.directory / "r", Program(1).loop([Step(name, 1, 40)], 0), Sensor())
     assert f"  kernel<{'é' * 19}...{'é' * 8}, float>  " in joules("report", "r").stdout
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_second_stage_with_other_powers_does_not_swap_the_regions(joules, seed):
+    slower = [Step("hot", 0.004, 100), Step("cold", 0.003, 10)]
+    program = Program(60, seed).loop(HOT_AND_COLD, end=30).loop(slower, start=30)
+    check(report(joules, program, Sensor()), program, 0.15)
+
+
+def test_another_load_that_starts_as_the_mix_changes(joules):
+    longer = [Step("hot", 0.004, 240), Step("cold", 0.003, 40)]
+    program = Program(60, 7).loop(HOT_AND_COLD, end=30).loop(longer, start=30)
+    program.loop([Step(None, 29.9, 100)], 0, 2, start=30)
+    check(report(joules, program, Sensor()), program, 0.15)
+
+
+def test_a_region_that_uses_nothing(joules):
+    program = Program(30, 13).loop([HOT_AND_COLD[0], Step("off", 0.005, 0.01 - IDLE)])
+    off = regions(report(joules, program, Sensor()))["off"]
+    assert off["method"] == "regressed"
+    assert off["joules"] < 0.03 * program.during("hot")

@@ -3,13 +3,20 @@
 #include <stdlib.h>
 
 #include "analysis/grid.h"
+#include "analysis/quantile.h"
 #include "analysis/updates.h"
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/number.h"
 
 #define ROWS_MAX 131072
 #define POLLS_MAX 131072
 #define POLLS_TO_TELL 4096
+/* No row is longer than this many steps, and a longer time without one is a gap. */
+#define GAP_STEPS 8
+#define GAPS_MAX 4096
+#define SWINGS_MAX 1024
+#define STEP_SWINGS 1.5
 
 static void halve(struct observations *rows)
 {
@@ -27,12 +34,30 @@ static bool is_wanted(const struct observations *rows)
     return row_lot(rows->seen) < rows->share;
 }
 
+/* Past their limit, the last gap grows. */
+static void see(struct observations *rows, double from, double to)
+{
+    struct gap *open = rows->gap_count ? &rows->gaps[rows->gap_count - 1] : NULL;
+    if (open && from - open->from > GAP_STEPS * rows->step && rows->gap_count == GAPS_MAX) {
+        open[-1].to = from;
+    } else if (!open || from - open->from > GAP_STEPS * rows->step) {
+        if (open)
+            open->to = from;
+        open = ARRAY_ADD(rows->gaps, rows->gap_count);
+    }
+    if (open)
+        *open = (struct gap){to, INFINITY};
+    rows->out_of_memory |= !open;
+}
+
 static void keep(struct observations *rows, double time, double length, double watts)
 {
+    if (!(length > 0 && length <= GAP_STEPS * rows->step) || !isfinite(watts))
+        return;
+    see(rows, time - length, time);
     if (rows->count == ROWS_MAX)
         halve(rows);
-    if (!is_wanted(rows) || !(length > 0) || !isfinite(watts) ||
-        (rows->count > 0 && time <= rows->items[rows->count - 1].time))
+    if (!is_wanted(rows) || (rows->count > 0 && time <= rows->items[rows->count - 1].time))
         return;
     struct observation *row = ARRAY_ADD(rows->items, rows->count);
     if (row)
@@ -53,9 +78,7 @@ static void take_poll(struct observations *rows, const struct poll *before, cons
     int64_t from_ns = rows->counter && !rows->fast ? before->asked_ns : poll->asked_ns;
     double time = ns_to_seconds(from_ns + poll->time_ns) / 2;
     double length = rows->counter ? time - rows->changed_time : rows->step;
-    if (is_wanted(rows))
-        keep(rows, time, length,
-             rows->counter ? (poll->value - before->value) / length : poll->value);
+    keep(rows, time, length, rows->counter ? (poll->value - before->value) / length : poll->value);
     rows->changed_time = time;
     rows->seen++;
 }
@@ -67,7 +90,16 @@ static void take_updates(struct observations *rows, struct changes *changes)
     rows->out_of_memory |=
         !updates_list(&updates, &rows->polls, changes, (struct burst){INT64_MIN, INT64_MAX});
     for (size_t i = 0; i < updates.count; i++, rows->seen++) {
-        const struct update *update = &updates.items[i];
+        struct update *update = &updates.items[i];
+        /* The first update after a stall may be dated a period off, so it joins the next. */
+        if (rows->counter && update->extra > updates.step / 2 && i + 1 < updates.count) {
+            double length = updates.step + update->extra;
+            double next = updates.step + update[1].extra;
+            double watts = (update->watts * length + update[1].watts * next) / (length + next);
+            update = &updates.items[++i];
+            *update = (struct update){update->time, watts, update->extra + length};
+            rows->seen++;
+        }
         keep(rows, update->time, rows->counter ? updates.step + update->extra : rows->step,
              update->watts);
     }
@@ -129,14 +161,60 @@ void observations_add(struct observations *rows, struct poll poll)
     rows->last = poll;
 }
 
+static double swing(const struct observation *rows)
+{
+    double least = rows->watts;
+    double most = rows->watts;
+    for (size_t i = 1; i < CLUMP; i++) {
+        least = lesser(least, rows[i].watts);
+        most = greater(most, rows[i].watts);
+    }
+    return most - least;
+}
+
+static void mark_steps(struct observations *rows)
+{
+    size_t count = 0;
+    double swings[SWINGS_MAX];
+    for (size_t i = 0; i + CLUMP <= rows->count;
+         i += CLUMP * (1 + rows->count / CLUMP / SWINGS_MAX))
+        swings[count++] = swing(&rows->items[i]);
+    sort_values(swings, count);
+    double most = count ? STEP_SWINGS * quantile(swings, count, 0.5) : 0;
+    size_t marked = 0;
+    for (size_t i = CLUMP; i + CLUMP <= rows->count; i++) {
+        double change = 0;
+        for (size_t j = 0; j < CLUMP; j++)
+            change += (rows->items[i + j].watts - rows->items[i - 1 - j].watts) / CLUMP;
+        rows->items[i].at_step = fabs(change) > most;
+        marked += rows->items[i].at_step;
+    }
+    /* So many are a slow wave, as when a loop beats with the sensor's period. */
+    for (size_t i = 0; 10 * marked > rows->count && i < rows->count; i++)
+        rows->items[i].at_step = false;
+}
+
 void observations_finish(struct observations *rows)
 {
     if (rows->polls.count > 1)
         flush(rows);
+    mark_steps(rows);
+}
+
+double observations_unseen(const struct observations *rows, double from, double to)
+{
+    double seconds =
+        rows->count ? greater(rows->items->time - GAP_STEPS * rows->step - from, 0) : 0;
+    for (const struct gap *gap = rows->gaps; gap < rows->gaps + rows->gap_count; gap++) {
+        double length = lesser(gap->to, to) - greater(gap->from, from);
+        seconds += length > GAP_STEPS * rows->step ? length : 0;
+    }
+    return seconds;
 }
 
 void observations_free(struct observations *rows)
 {
+    free(rows->gaps);
     free(rows->items);
     free(rows->polls.items);
 }

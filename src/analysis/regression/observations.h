@@ -14,6 +14,12 @@ struct observation {
     double length; /* since the one before, for a counter; otherwise the usual step */
     double watts;
     uint64_t number;
+    bool at_step; /* the power changes there for good, by more than it usually swings */
+};
+
+struct gap {
+    double from;
+    double to;
 };
 
 /* Zero it, and set the first group. */
@@ -28,6 +34,8 @@ struct observations {
     double poll;
     double hold;  /* for how long a value stands, if there are no lines */
     size_t lines; /* of the grid on which the updates lie; 0 if they keep to none that polls show */
+    struct gap *gaps; /* with no rows; the last is open */
+    size_t gap_count;
     bool out_of_memory;
 
     uint64_t seen;
@@ -41,6 +49,8 @@ struct observations {
 /* A value of NAN breaks the series. Polls that go back in time are left out. */
 void observations_add(struct observations *rows, struct poll poll);
 void observations_finish(struct observations *rows);
+/* The time between these two that lies in gaps. */
+double observations_unseen(const struct observations *rows, double from, double to);
 void observations_free(struct observations *rows);
 
 /* A row belongs to every share above this. Multiples of the golden ratio keep no time with a load.

@@ -6,12 +6,13 @@
 
 #define WANTED_ROWS 400
 #define ROWS_FOR_TERM 3
+#define MOST_UNSEEN 0.1
 #define LEAST_GROUPS 2.5
 /* Readings that never change may still hide this share of the power in their rounding. */
 #define HIDDEN_SHARE 0.003
 #define JITTER_SHARE 0.004
 /* The rows' mean power is that of all the time, within this factor. */
-#define MOST_SHARE 1.25
+#define MOST_SHARE 1.03
 /* How far the model of the noise in samples is trusted. */
 #define CORRECTION_DOUBT 0.25
 
@@ -84,6 +85,7 @@ static bool start(struct regression *regression, double settled_time)
         !sums_open(sums, design, with_calls, GROUPS) ||
         !solution_open(&regression->solution, sums) || !solution_open(&regression->other, sums))
         return false;
+    selection->wander = regression->finding.wander;
     struct selection sample = *selection;
     sample.share *= lesser(WANTED_ROWS / (double)(sample.end - sample.first), 1);
     sums_add(sums, &sample, &regression->finding.aperture);
@@ -132,7 +134,7 @@ static bool is_impossible(struct regression *regression)
         if (joules >= 0 && joules <= all_joules)
             continue;
         struct result result = regression_result(regression, weights);
-        if (2 * result.high < joules || 2 * result.low - joules > all_joules)
+        if (2 * result.high < joules || result.low > all_joules)
             return true;
     }
     return false;
@@ -148,6 +150,10 @@ void regression_finish(struct regression *regression)
     solution_find(&regression->other, CALL_POSSIBLE, 0);
     solution_score(&regression->solution);
     solution_score(&regression->other);
+    const struct design *design = regression->design;
+    regression->unseen =
+        observations_unseen(regression->rows, design->first_time, design->last_time) /
+        (design->last_time - design->first_time);
     regression->impossible = is_impossible(regression);
 }
 
@@ -207,6 +213,8 @@ struct result regression_result(struct regression *regression, const double *wei
 {
     if (!regression->started || regression->design->crowded)
         return (struct result){NAN, .obstacle = OBSTACLE_FEW_READINGS};
+    if (regression->unseen > MOST_UNSEEN)
+        return (struct result){NAN, .obstacle = OBSTACLE_GAP};
     if (regression->finding.beyond)
         return (struct result){NAN, .obstacle = OBSTACLE_BEYOND};
     struct solution *solution = &regression->solution;
@@ -233,5 +241,7 @@ struct result regression_result(struct regression *regression, const double *wei
                  greater(precision.reach * noise, precision.margin) + precision.untold);
         result.obstacle = OBSTACLE_NOT_FOLLOWED;
     }
+    result.low -= regression->unseen * fabs(joules);
+    result.high += regression->unseen * fabs(joules);
     return regression->impossible ? (struct result){NAN, .obstacle = OBSTACLE_IMPOSSIBLE} : result;
 }

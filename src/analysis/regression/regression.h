@@ -12,6 +12,7 @@ enum obstacle {
     OBSTACLE_TWO_LAGS,
     OBSTACLE_BEYOND,
     OBSTACLE_SAME_MIX,
+    OBSTACLE_GAP,
     OBSTACLE_FEW_READINGS,
     OBSTACLE_FEW_CALLS,
 };
@@ -25,11 +26,13 @@ struct regression {
     struct premise premise;
     double work; /* about how many nanoseconds the search may take, and the fit again */
     const struct finding *like; /* of a like sensor that goes first, or NULL */
+    struct premise usual;       /* room for the premise's */
 
     bool started;
     struct finding finding;
     struct selection selection; /* the rows that were added last */
     bool impossible;            /* the fit gives some region what it cannot have */
+    double unseen;              /* the share of the regions' time that lies in gaps */
     struct sums sums;
     struct solution solution;
     struct solution other; /* with the calls' terms that are in doubt, or with samples as exact */

@@ -1,9 +1,11 @@
 #include "analysis/regression/search.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/regression/rivals.h"
+#include "base/array.h"
 #include "base/number.h"
 
 #define LEAST_ROWS 800
@@ -12,6 +14,13 @@
 #define CHANCE 25
 /* A lag past the bound must fit this much better, since the bound is there to settle ties. */
 #define LEAST_GAIN_BEYOND 0.1
+/* A profile is wrong if another window leaves under this share of its squares. */
+#define WRONG_PROFILE 0.5
+/* Wanders: one that shows slow readings, and one that leaves only the quick changes. */
+#define SOME_WANDER 0.9
+#define MOST_WANDER 0.99
+/* Where slow and quick changes tell one story, a wander must fit this many times better. */
+#define CLEAR_WANDER 2
 
 static struct aperture aperture_of(const struct premise *premise, double pivot)
 {
@@ -105,6 +114,20 @@ static bool lies_beyond(struct bench *bench, const struct trial *best)
            other.cost < best->cost / (1 + gain);
 }
 
+static bool belies_profile(struct bench *bench, const struct trial *best)
+{
+    const struct premise *premise = bench->premise;
+    if (!premise->usual || bench_is_pressed(bench))
+        return false;
+    struct valleys valleys;
+    bench->premise = premise->usual;
+    struct trial other =
+        find_best(bench, &valleys, aperture_of(bench->premise, best->aperture.pivot));
+    bench->premise = premise;
+    return other.cost <
+           best->cost * lesser(WRONG_PROFILE, 1 - 2 * CHANCE / (double)bench->sums.rows);
+}
+
 /* A quarter of the mean call of the shortest region that takes any time to speak of. */
 static double fine_step(const struct design *design, double step)
 {
@@ -134,6 +157,65 @@ static void size_bench(struct bench *bench, struct aperture start, double work)
     bench->allowance = lesser(work / (more * each), TRIALS_WANTED);
 }
 
+/* Squares in the measure of those without wander, by their likelihood with clumps of eight. */
+static double comparable(const struct bench *bench, double squares)
+{
+    static_assert(CLUMP == 8, "two roots");
+    return squares / sqrt(sqrt(1 - bench->selection.wander));
+}
+
+static bool is_slow(struct bench *bench, struct aperture start)
+{
+    bench_trial(bench, start);
+    double squares = bench->solution.plain_squares;
+    bench->selection.wander = SOME_WANDER;
+    bench_trial(bench, start);
+    bool slow = comparable(bench, bench->solution.plain_squares) < squares;
+    bench->selection.wander = 0;
+    return slow;
+}
+
+static struct trial best_wander(struct bench *bench, struct trial best)
+{
+    static const double wanders[] = {0.7, SOME_WANDER, 0.97};
+    double wander = bench->selection.wander;
+    double least = comparable(bench, best.cost);
+    for (size_t i = 0; i < ARRAY_LENGTH(wanders); i++) {
+        bench->selection.wander = wanders[i];
+        double cost = comparable(bench, bench_trial(bench, best.aperture).cost);
+        wander = cost < least ? wanders[i] : wander;
+        least = lesser(cost, least);
+    }
+    bench->selection.wander = wander;
+    return bench_trial(bench, best.aperture);
+}
+
+/*
+ * A slow change of power, as from another load or another clock, fits any regions whose mix changes
+ * with it, at any lag. The quick changes then tell better. `like` may be NULL.
+ */
+static struct trial find_best_and_wander(struct bench *bench, struct valleys *valleys,
+                                         const struct finding *like, struct aperture start)
+{
+    struct trial best =
+        like ? follow_like(bench, valleys, like, start) : find_best(bench, valleys, start);
+    if (!is_slow(bench, start))
+        return best;
+    struct valleys others;
+    bench->selection.wander = MOST_WANDER;
+    struct trial quick =
+        like ? follow_like(bench, &others, like, start) : find_best(bench, &others, start);
+    bool alike = trials_tell_alike(bench, &best, &quick);
+    if (alike)
+        quick = best_wander(bench, quick);
+    if (!alike || CLEAR_WANDER * comparable(bench, quick.cost) < best.cost) {
+        *valleys = others;
+        return quick;
+    }
+    bench->selection.wander = 0;
+    return best;
+}
+
 static bool search(struct finding *finding, struct bench *bench, const struct finding *like,
                    double work)
 {
@@ -141,8 +223,8 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
     struct valleys valleys;
     size_bench(bench, finding->aperture, work);
     bool led = like && like->follows && !like->beyond && bench_is_pressed(bench);
-    struct trial best = led ? follow_like(bench, &valleys, like, finding->aperture)
-                            : find_best(bench, &valleys, finding->aperture);
+    struct trial best = find_best_and_wander(bench, &valleys, led ? like : NULL, finding->aperture);
+    finding->wander = bench->selection.wander;
     bool followed = is_followed(bench, &best);
     finding->follows =
         followed || (premise->lag_known && aperture_is_even(&finding->aperture, premise->period));
@@ -159,7 +241,8 @@ static bool search(struct finding *finding, struct bench *bench, const struct fi
         best = valleys_of_edges(bench, &windows, best);
     finding->aperture = best.aperture;
     finding->usual_window = best.aperture.window == premise->window;
-    finding->beyond = followed && !led && lies_beyond(bench, &best);
+    finding->beyond =
+        !led && ((followed && lies_beyond(bench, &best)) || belies_profile(bench, &best));
     return rivals_find(finding, bench, &best, &valleys, &windows);
 }
 

@@ -20,6 +20,7 @@ struct premise {
     double blur;        /* that there is reason to expect */
     double tau;
     bool may_drift;
+    const struct premise *usual; /* as it would be without the sensor's profile, or NULL */
 };
 
 /* Another aperture that the rows do not rule out. */
@@ -32,9 +33,10 @@ struct rival {
 
 struct finding {
     struct aperture aperture;
-    bool follows; /* the power follows the regions, or the lag is known; else the premise stands */
+    bool follows;  /* the power follows the regions, or the lag is known; else the premise stands */
+    double wander; /* as a selection's */
     bool usual_window;
-    bool beyond; /* a lag past the bound fits better */
+    bool beyond; /* a lag or window past the premise's fits better */
     struct rival rivals[RIVALS_MAX];
     size_t rival_count;
     size_t terms; /* of each rival's */

@@ -63,7 +63,7 @@ bool sums_open(struct sums *sums, const struct design *design, bool with_calls, 
         design,
         terms,
         groups,
-        .products = calloc(groups * cell(terms + 1, 0), sizeof *sums->products),
+        .products = calloc(groups * (cell(terms, terms) + 1), sizeof *sums->products),
         .hands = calloc(HANDS, sizeof *sums->hands),
     };
     return sums->products && sums->hands;
@@ -134,6 +134,23 @@ static void fill_column(struct hand *hand, size_t column, const struct view *vie
     }
 }
 
+/* The first term is the rows' weights, and so goes last. */
+static void take_out_mean(struct hand *hand, double share)
+{
+    const double *weights = hand->clump;
+    double squares = 0;
+    for (size_t i = 0; i < CLUMP; i++)
+        squares += weights[i] * weights[i];
+    for (size_t term = hand->sums->terms + 1; term-- > 0;) {
+        double *values = &hand->clump[term * CLUMP];
+        double mean = 0;
+        for (size_t i = 0; i < CLUMP; i++)
+            mean += weights[i] * values[i] / squares;
+        for (size_t i = 0; i < CLUMP; i++)
+            values[i] -= share * mean * weights[i];
+    }
+}
+
 static void multiply(struct hand *hand, double *restrict products)
 {
     struct sums *sums = hand->sums;
@@ -173,6 +190,8 @@ static void add_clump(struct hand *hand, const struct observation *rows, size_t 
 {
     struct sums *sums = hand->sums;
     struct view views[CLUMP];
+    double wander = hand->selection->wander;
+    double left = 1 - wander * (2 - wander) / (double)count;
     memset(hand->clump, 0, (sums->terms + 1) * CLUMP * sizeof *hand->clump);
     for (size_t i = 0; i < count; i++) {
         double to =
@@ -183,12 +202,14 @@ static void add_clump(struct hand *hand, const struct observation *rows, size_t 
         hand->clump[i] = weight;
         hand->clump[sums->terms * CLUMP + i] = weight * rows[i].watts;
         sums->exposures[group] +=
-            weight * weight / (width + aperture->blur / 3 + 2 * aperture->tau);
+            left * weight * weight / (width + aperture->blur / 3 + 2 * aperture->tau);
     }
     for (size_t column = 0; column < sums->design->count; column++)
         occupancy_prefetch(&sums->design->columns[column].occupancy, &hand->marks[2 * column]);
     for (size_t column = 0; column < sums->design->count; column++)
         fill_column(hand, column, views, count, aperture);
+    if (wander > 0)
+        take_out_mean(hand, wander);
     multiply(hand, sums->products + group * cell(sums->terms + 1, 0));
     hand->rows += count;
 }
@@ -208,8 +229,12 @@ static void *add_own_groups(void *context)
             if (rows[i + count].number / CLUMP != rows[i].number / CLUMP)
                 break;
         }
+        bool at_step = false;
+        for (size_t j = 0; selection->wander > 0 && j < count; j++)
+            at_step |= rows[i + j].at_step;
         size_t group = (size_t)(rows[i].number / turn % sums->groups);
-        if (hand == &sums->hands[group % HANDS] && row_lot(rows[i].number) < selection->share &&
+        if (hand == &sums->hands[group % HANDS] && !at_step &&
+            row_lot(rows[i].number) < selection->share &&
             !design_is_needless(sums->design, rows[i].time - rows[i].length - selection->reach,
                                 rows[i + count - 1].time + selection->reach))
             add_clump(hand, &rows[i], count, selection->rows->step, hand->aperture, group);

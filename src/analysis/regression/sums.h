@@ -34,6 +34,9 @@ struct selection {
     size_t end;
     double share;
     double reach; /* a row that lies further than this inside a needless lull is left out */
+    /* The share of each clump's mean that is taken out, where the level of power wanders. Its steps
+     * are then left out. */
+    double wander;
 };
 
 /* A symmetric matrix is kept as its lower half. */

@@ -33,7 +33,7 @@ struct trial bench_trial(struct bench *bench, struct aperture aperture)
         const struct region *region = bench->design->columns[i].region;
         design_alone(bench->design, i, bench->weights);
         double watts = solution_value(solution, bench->weights);
-        if (i < SIGNATURE)
+        if (i < SIGNATURE && region)
             trial.powers[i] = watts;
         if (watts < 0 && region && region_runs_alone(region))
             trial.cost += solution_cost_of_zero(solution, bench->weights);

@@ -13,7 +13,7 @@
 /* Two trials tell different stories if a power differs by this share of the mean. */
 #define OTHER_STORY 0.2
 
-static bool tell_alike(const struct bench *bench, const struct trial *a, const struct trial *b)
+bool trials_tell_alike(const struct bench *bench, const struct trial *a, const struct trial *b)
 {
     for (size_t i = 0; i < SIGNATURE; i++) {
         if (fabs(a->powers[i] - b->powers[i]) > OTHER_STORY * bench->solution.mean_watts)
@@ -33,7 +33,7 @@ void valleys_add(const struct bench *bench, struct valleys *valleys, const struc
         placed |= is_new;
         bool told = false;
         for (size_t j = 0; valleys->count >= BEST_VALLEYS && j < valleys->count; j++)
-            told |= tell_alike(bench, next, &valleys->items[j]);
+            told |= trials_tell_alike(bench, next, &valleys->items[j]);
         if (!told)
             valleys->items[valleys->count++] = *next;
     }
@@ -78,7 +78,8 @@ struct trial valleys_best_window(struct bench *bench, struct aperture aperture)
     const struct premise *premise = bench->premise;
     struct valleys valleys = {0};
     double least = greater(premise->least_window, bench->selection.rows->step / 16);
-    for (aperture.window = premise->most_window; aperture.window >= least; aperture.window /= 2) {
+    for (int parts = 1; premise->most_window >= parts * least; parts *= 2) {
+        aperture.window = premise->most_window / parts;
         aperture.blur = premise->tau > 0 ? 0 : greater(premise->blur, aperture.window / 2);
         scan_lags(
             bench, &valleys, aperture,

@@ -11,6 +11,8 @@ struct valleys {
     size_t count;
 };
 
+bool trials_tell_alike(const struct bench *bench, const struct trial *a, const struct trial *b);
+
 void valleys_add(const struct bench *bench, struct valleys *valleys, const struct trial *trial);
 
 /* Windows are tried a factor of two apart, each with edges as blurred as that leaves them. */

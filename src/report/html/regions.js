@@ -114,7 +114,8 @@ function regionsSection() {
     remark("Figures include a region's children, and cover the time in which any thread was inside. ",
       hasOwnCharges() && `Charged is a region's share of that${hasIdle ? " above idle" : ""}. `,
       regions.some((region) => region.method === "regressed") && "Regressed: too short for the sensor, so worked " +
-        "out from many calls. Low and high are a 95% confidence interval, if the model of the sensor is right. ",
+        "out from many calls. Low and high are " + (estimated ? "a range that rests on assumptions. " :
+          "a 95% confidence interval, if the model of the sensor is right. "),
       regions.some((region) => region.unfinished > 0) && "Unfinished: a call had no matching end, and counts " +
         "until its parent, its thread or the run ended. ",
       regions.some((region) => region.channels.leftOut + region.metrics.leftOut > 0) &&
