@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import jrec
 import numpy as np
+
 from profiler import stack_chunks
 
 START_NS = 1000 * 10**9

@@ -132,9 +132,9 @@ static bool belies_profile(struct bench *bench, const struct trial *best)
 static double fine_step(const struct design *design, double step)
 {
     double shortest = step;
-    for (size_t i = 0; i < design->count; i++) {
+    for (size_t i = 0; i < design->count && design->columns[i].region; i++) {
         const struct region *region = design->columns[i].region;
-        if (region && (i == 0 || 50 * region->covered_ns > design->columns->region->covered_ns))
+        if (50 * region->covered_ns > design->columns->region->covered_ns)
             shortest =
                 lesser(shortest, 1e-9 * (double)region->covered_ns / (double)region->stretches);
     }

@@ -20,7 +20,7 @@ bool solution_open(struct solution *solution, const struct sums *sums)
     size_t size = sums->terms + 1;
     *solution = (struct solution){
         sums,
-        .matrix = calloc(cell(size, 0), sizeof *solution->matrix),
+        .matrix = calloc(cell(sums->terms, sums->terms) + 1, sizeof *solution->matrix),
         .swept = calloc(size, sizeof *solution->swept),
         .values = calloc(size, sizeof *solution->values),
         .scratch = calloc(size, sizeof *solution->scratch),
