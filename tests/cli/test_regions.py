@@ -22,7 +22,8 @@ def test_a_tree_with_energy_and_bounds(machine, package, joules):
         assert slept < region["seconds"] < slept + 0.2
         assert (region["method"], region["interval"]) == ("interpolated", "bounds")
         assert region["joules"] == approx(110 * region["seconds"], rel=0.06)
-        assert region["low"] <= 110 * region["seconds"] <= region["high"]
+        # The simulated counter is written by a thread, which can be some milliseconds late.
+        assert region["low"] - 0.5 <= 110 * region["seconds"] <= region["high"] + 0.5
         assert [share["name"] for share in region["channels"]] == ["cpu0", "dram0"]
         assert sum(share["joules"] for share in region["channels"]) == approx(region["joules"])
 
