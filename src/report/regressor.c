@@ -188,6 +188,7 @@ bool regressor_run(struct regressor *regressor, struct error *error)
     size_t used = 0;
     size_t fewest_rows = SIZE_MAX;
     double longest_step = 0;
+    partner_open(&regressor->partner);
     for (size_t i = 0; i < inventory->channel_count; i++) {
         struct observations *rows = &regressor->streams[i].rows;
         if (regressor->wanted[i])
@@ -204,9 +205,12 @@ bool regressor_run(struct regressor *regressor, struct error *error)
         return true;
     struct design *design = &regressor->design;
     int64_t step_ns = nearest(1e9 * lesser(longest_step, 60));
-    *design = (struct design){&regressor->summary->tree, regressor->host->start_ns,
-                              LONGEST_CALL_STEPS * step_ns, step_ns,
-                              regressor->inquiry->supply->sampled_ns};
+    *design = (struct design){&regressor->summary->tree,
+                              regressor->host->start_ns,
+                              LONGEST_CALL_STEPS * step_ns,
+                              step_ns,
+                              regressor->inquiry->supply->sampled_ns,
+                              &regressor->partner};
     regressor->regressions = calloc(inventory->channel_count, sizeof *regressor->regressions);
     if (!regressor->regressions || !design_choose(design, fewest_rows / 4))
         return fail_memory(error);
@@ -232,4 +236,5 @@ void regressor_free(struct regressor *regressor)
         regression_free(&regressor->regressions[i]);
     free(regressor->regressions);
     design_free(&regressor->design);
+    partner_close(&regressor->partner);
 }

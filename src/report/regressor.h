@@ -13,6 +13,7 @@ struct regressor {
     struct stream *streams;
     const bool *wanted; /* for each of the host's channels */
 
+    struct partner partner;
     struct design design;
     struct regression *regressions; /* for each channel; NULL if none was made */
     bool abandoned;                 /* no channel follows the first of many regions */

@@ -8,6 +8,7 @@
 
 #include "analysis/regression/occupancy.h"
 #include "analysis/tree.h"
+#include "base/partner.h"
 
 #define COLUMNS_MAX 256
 #define NO_COLUMN SIZE_MAX
@@ -47,6 +48,7 @@ struct design {
     int64_t longest_call_ns; /* that has a term */
     int64_t lull_ns;         /* the shortest; less than that */
     int64_t sampled_ns;      /* as a supply's */
+    struct partner *partner; /* for all who compute with it */
     struct column *columns;  /* the longest first */
     size_t count;
     bool crowded;              /* much of the time is in regions that have no column */
@@ -83,7 +85,7 @@ static inline size_t design_terms(const struct design *design)
     return 1 + 2 * design->count;
 }
 
-/* Set the first five members before. The caller frees it on failure too. */
+/* Set the first six members before. The caller frees it on failure too. */
 bool design_choose(struct design *design, size_t most_columns);
 void design_free(struct design *design);
 

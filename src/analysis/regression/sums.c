@@ -1,11 +1,11 @@
 #include "analysis/regression/sums.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
-#include "base/thread.h"
 
 #define FILTER_REACH 10
 #define LEAST_WINDOW 1e-6
@@ -15,9 +15,9 @@
 #define ROUNDING 1e-14
 #define ADJOINING 1e-6
 #define LEAST_TURNS 16
-#define COLUMNS_FOR_THREADS 24
-/* Several times what it costs to start one. */
-#define WORK_FOR_THREAD 150e3
+#define COLUMNS_TO_SHARE 24
+/* Many times what it costs to hand it over. */
+#define WORK_TO_SHARE 50e3
 #define SEEK_NS 30
 
 /* Where one row looks, and what turns a difference between its edges into its value. */
@@ -216,7 +216,7 @@ static void add_clump(struct hand *hand, const struct observation *rows, size_t 
     hand->rows += count;
 }
 
-static void *add_own_groups(void *context)
+static void add_own_groups(void *context)
 {
     struct hand *hand = context;
     const struct sums *sums = hand->sums;
@@ -241,29 +241,29 @@ static void *add_own_groups(void *context)
                                 rows[i + count - 1].time + selection->reach))
             add_clump(hand, &rows[i], count, selection->rows->step, hand->aperture, group);
     }
-    return NULL;
 }
 
-/* The sums are the same, bit for bit, with and without threads. */
+/* The sums are the same, bit for bit, with and without the partner. */
 void sums_add(struct sums *sums, const struct selection *selection, const struct aperture *aperture)
 {
-    pthread_t threads[HANDS];
-    bool apart[HANDS];
+    static_assert(HANDS == 2, "the caller's and the partner's");
+    struct hand *hands = sums->hands;
+    struct partner *partner = sums->design->partner;
     for (size_t i = 0; i < HANDS; i++) {
-        struct hand *hand = &sums->hands[i];
-        hand->sums = sums;
-        hand->selection = selection;
-        hand->aperture = aperture;
-        bool worth_it = sums->design->count > COLUMNS_FOR_THREADS || hand->work > WORK_FOR_THREAD;
-        apart[i] = i > 0 && worth_it &&
-                   thread_start(&threads[i], add_own_groups, hand, &(struct error){0});
+        hands[i].sums = sums;
+        hands[i].selection = selection;
+        hands[i].aperture = aperture;
     }
+    bool shared = sums->design->count > COLUMNS_TO_SHARE || hands[1].work > WORK_TO_SHARE;
+    if (shared)
+        partner_offer(partner, add_own_groups, &hands[1]);
+    add_own_groups(&hands[0]);
+    if (shared)
+        partner_finish(partner);
+    else
+        add_own_groups(&hands[1]);
     for (size_t i = 0; i < HANDS; i++) {
-        if (apart[i])
-            pthread_join(threads[i], NULL);
-        else
-            add_own_groups(&sums->hands[i]);
-        sums->rows += sums->hands[i].rows;
-        sums->work += sums->hands[i].work;
+        sums->rows += hands[i].rows;
+        sums->work += hands[i].work;
     }
 }
