@@ -11,12 +11,23 @@ struct tables {
     struct bytes visits;
 };
 
-static void on_step(void *context, const struct step *step)
+static void on_step(void *context, size_t channel, const struct step *step, struct bytes *output)
 {
-    double row[] = {(double)step->channel, (double)step->span, step->start_seconds,
-                    step->end_seconds,     step->joules,       step->watts,
+    const struct tables *tables = context;
+    double row[] = {(double)(tables->summary->channel_count + channel),
+                    (double)step->span,
+                    step->start_seconds,
+                    step->end_seconds,
+                    step->joules,
+                    step->watts,
                     step->complete};
-    bytes_put(&((struct tables *)context)->steps, row, sizeof row);
+    bytes_put(output, row, sizeof row);
+}
+
+static void on_batch(void *context, size_t channel, const struct bytes *output)
+{
+    (void)channel;
+    bytes_put(&((struct tables *)context)->steps, output->data, output->size);
 }
 
 static void on_visit(void *context, const struct visit *visit)
@@ -64,7 +75,8 @@ static PyObject *load(PyObject *module, PyObject *arguments)
     struct summary summary = {0};
     struct functions functions = {0};
     struct tables tables = {&summary};
-    struct inquiry inquiry = {{.on_step = on_step, .on_visit = on_visit, .context = &tables}};
+    struct inquiry inquiry = {
+        {.on_step = on_step, .on_batch = on_batch, .on_visit = on_visit, .context = &tables}};
     struct error error;
     PyThreadState *thread = PyEval_SaveThread();
     bool ok = recording_open(&recording, path, &error) &&

@@ -40,11 +40,13 @@ void monitor_destroy(struct monitor *monitor)
     pthread_mutex_destroy(&monitor->mutex);
 }
 
+/* Those who are woken may be slow to run, and need no second call. */
 void monitor_notify(struct monitor *monitor)
 {
     monitor->changes++;
     if (monitor->waiters > 0)
         syscall(SYS_futex, &monitor->changes, FUTEX_WAKE_PRIVATE, INT_MAX);
+    monitor->waiters = 0;
 }
 
 bool monitor_wait(struct monitor *monitor, int64_t deadline_ns)
@@ -57,7 +59,7 @@ bool monitor_wait(struct monitor *monitor, int64_t deadline_ns)
                         NULL, FUTEX_BITSET_MATCH_ANY) != 0 &&
                 errno == ETIMEDOUT;
     monitor_enter(monitor);
-    monitor->waiters--;
+    monitor->waiters -= monitor->changes == seen;
     return !late;
 }
 

@@ -20,7 +20,7 @@ bool thread_join_within(pthread_t thread, int64_t patience_ns);
 struct monitor {
     pthread_mutex_t mutex;
     uint32_t changes;
-    unsigned waiters;
+    unsigned waiters; /* since the last change */
 };
 
 void monitor_init(struct monitor *monitor);

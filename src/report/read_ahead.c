@@ -21,10 +21,12 @@ static void fill_or_wait(struct read_ahead *ahead, size_t first)
         if (spare->state != SPARE_EMPTY)
             continue;
         spare->state = SPARE_FILLING;
+        /* In place, it would share a cache line with the one that the other core fills. */
+        struct batch batch = spare->batch;
         monitor_leave(&ahead->monitor);
-        stream_fill(&ahead->streams[number], &spare->batch);
+        stream_fill(&ahead->streams[number], &batch);
         monitor_enter(&ahead->monitor);
-        spare->state = SPARE_FULL;
+        *spare = (struct spare){batch, SPARE_FULL};
         monitor_notify(&ahead->monitor);
         return;
     }

@@ -22,7 +22,7 @@ struct read_ahead {
     bool running;
     pthread_t thread;
 
-    struct monitor monitor; /* guards the rest, but for a batch that is being filled */
+    struct monitor monitor; /* guards the rest */
     struct spare *spares;
     bool stopping;
 };

@@ -126,8 +126,7 @@ static bool replay_host(struct replay *replay, struct span extent)
     if (host->inventory.channel_count == 0)
         return fail(replay->error, "%s is corrupt: it has no channel", host->parts->source->path);
     const struct observer *observer = &replay->inquiry->observer;
-    if (observer->on_host &&
-        !observer->on_host(observer->context, host, replay->summary->channel_count, replay->error))
+    if (observer->on_host && !observer->on_host(observer->context, host, replay->error))
         return false;
     replay->summary->tree.rank_slots = host->ranked ? host->part_count : 0;
     if (!open_streams(replay, extent) ||

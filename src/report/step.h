@@ -5,7 +5,6 @@
 
 /* What one channel shows between two of its updates, as far as that lies in a span. */
 struct step {
-    size_t channel; /* its number in the summary */
     size_t span;
     int64_t start_ns; /* on the host's clock */
     int64_t end_ns;
@@ -24,6 +23,6 @@ static inline bool timeline_is_prompt(const struct timeline *timeline)
            timeline->retiming.kind == RETIMING_NONE;
 }
 
-/* Fills all but `channel`. Returns false if the segment has nothing in the span. */
+/* Returns false if the segment has nothing in the span. */
 bool step_of(const struct segment *segment, const struct span *span, bool prompt,
              struct step *step);

@@ -1,6 +1,7 @@
 #include "report/stream.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* All of a host's batches together stay within a processor's cache. */
 #define SLICES_AT_ONCE 4096
@@ -8,6 +9,8 @@
 #define ANY_RATE 1e100
 #define LEAST_BATCH_SIZE 32
 #define MOST_BATCH_SIZE 512
+/* A batch that holds nothing of its segments only costs its handing over. */
+#define EMPTY_BATCH_SIZE 8192
 #define SMEARS_TO_RESOLVE 2
 
 bool stream_open(struct stream *stream, struct profile *profile, size_t number,
@@ -46,7 +49,7 @@ bool stream_open_bounds(struct stream *bounds, struct stream *stream)
 
 static void add_row(void *rows, int64_t asked_ns, int64_t time_ns, double value)
 {
-    observations_add(rows, (struct poll){asked_ns, time_ns, value});
+    observations_add(rows, asked_ns, time_ns, value);
 }
 
 /* Several writers' estimates are of different commands, and no one series. */
@@ -71,12 +74,12 @@ void stream_close(struct stream *stream)
     free(stream->tallies);
 }
 
-static void add_step(const struct segment *segment, const struct span *span, bool prompt,
-                     struct bytes *steps)
+static void tell_step(const struct stream *stream, const struct segment *segment,
+                      const struct span *span, bool prompt, struct batch *batch)
 {
-    struct step *step = bytes_room(steps, sizeof *step);
-    if (step && step_of(segment, span, prompt, step))
-        steps->size += sizeof *step;
+    struct step step;
+    if (step_of(segment, span, prompt, &step))
+        stream->observer->on_step(stream->observer->context, stream->number, &step, &batch->output);
 }
 
 static void cut_to_spans(struct stream *stream, const struct segment *segment, struct batch *batch)
@@ -90,9 +93,15 @@ static void cut_to_spans(struct stream *stream, const struct segment *segment, s
          i < host->span_count && host->spans[i].start_ns <= segment->end.ns; i++) {
         const struct span *span = &host->spans[i];
         segment_add_between(segment, span->start_ns, span->end_ns, prompt, &stream->tallies[i]);
-        if (stream->wants_steps)
-            add_step(segment, span, prompt, &batch->steps);
+        if (stream->observer)
+            tell_step(stream, segment, span, prompt, batch);
     }
+}
+
+static bool is_full(const struct stream *stream, const struct batch *batch)
+{
+    return batch->segments ==
+           (stream->wants_slices || stream->observer ? stream->batch_size : EMPTY_BATCH_SIZE);
 }
 
 static struct slice *next_slice(const struct stream *stream, struct batch *batch)
@@ -105,15 +114,15 @@ static struct slice *next_slice(const struct stream *stream, struct batch *batch
 static enum chunk_status fill_from_channel(struct stream *stream, struct batch *batch)
 {
     const double max_watts = stream->timeline.channel->max_watts;
-    for (struct segment segment; batch->segments < stream->batch_size;) {
+    for (struct segment segment; !is_full(stream, batch);) {
         enum chunk_status status = timeline_next(&stream->timeline, &segment, &stream->error);
         if (status != CHUNK_FOUND)
             return status;
         const struct span *span = &stream->timeline.host->spans[stream->first_span];
         if (segment_lies_between(&segment, span->start_ns, span->end_ns)) {
             tally_add_whole(&stream->tallies[stream->first_span], &segment.tally);
-            if (stream->wants_steps)
-                add_step(&segment, span, false, &batch->steps);
+            if (stream->observer)
+                tell_step(stream, &segment, span, false, batch);
         } else {
             cut_to_spans(stream, &segment, batch);
         }
@@ -126,7 +135,7 @@ static enum chunk_status fill_from_channel(struct stream *stream, struct batch *
 
 static enum chunk_status fill_from_metric(struct stream *stream, struct batch *batch)
 {
-    for (struct segment segment; batch->segments < stream->batch_size;) {
+    for (struct segment segment; !is_full(stream, batch);) {
         enum chunk_status status = metric_stream_next(stream->metric, &segment, &stream->error);
         if (status != CHUNK_FOUND)
             return status;
@@ -140,12 +149,17 @@ void stream_fill(struct stream *stream, struct batch *batch)
     if (!batch->slices)
         batch->slices =
             malloc((stream->wants_slices ? stream->batch_size : 1) * sizeof *batch->slices);
-    batch->steps.size = 0;
+    /* Taking its memory back from the other core is much faster at once than line by line. */
+    if (batch->slices)
+        memset(batch->slices, 0, batch->count * sizeof *batch->slices);
+    if (batch->output.data)
+        memset(batch->output.data, 0, batch->output.size);
+    batch->output.size = 0;
     batch->count = batch->segments = 0;
     if (batch->slices)
         batch->status =
             stream->metric ? fill_from_metric(stream, batch) : fill_from_channel(stream, batch);
-    if (!batch->slices || batch->steps.failed) {
+    if (!batch->slices || batch->output.failed) {
         fail_memory(&stream->error);
         batch->status = CHUNK_FAILED;
     }
@@ -196,5 +210,5 @@ struct account stream_account(const struct stream *stream,
 void batch_free(struct batch *batch)
 {
     free(batch->slices);
-    free(batch->steps.data);
+    free(batch->output.data);
 }

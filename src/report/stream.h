@@ -7,13 +7,13 @@
 #include "analysis/regression/observations.h"
 #include "recording/timeline.h"
 #include "report/metrics.h"
-#include "report/step.h"
+#include "report/observer.h"
 
 struct batch {
     struct slice *slices;
     size_t count;
     size_t segments;          /* that were read for it */
-    struct bytes steps;       /* as `struct step`, if they are wanted */
+    struct bytes output;      /* the observer's */
     enum chunk_status status; /* CHUNK_FOUND while more may follow */
 };
 
@@ -29,12 +29,13 @@ struct stream {
     struct metric_stream *metric; /* NULL for a channel */
 
     struct timeline timeline;
-    bool wants_steps;
-    struct tally *tallies; /* for each span */
-    size_t first_span;     /* that the next segment can reach */
+    const struct observer *observer; /* of its steps, or NULL */
+    struct tally *tallies;           /* for each span */
+    size_t first_span;               /* that the next segment can reach */
     struct observations rows;
 
     struct stream *bounds; /* that gives this one's low and high, or NULL */
+    char apart[128];       /* from the next stream, which another core may be filling */
 };
 
 /* `metrics` has room for all of the host's. The caller closes the stream on failure too. */

@@ -30,16 +30,6 @@ struct sweep {
     const struct slice **ending;
 };
 
-static void tell_steps(const struct sweep *sweep, size_t number)
-{
-    const struct bytes *bytes = &sweep->places[number].batch.steps;
-    struct step *steps = (void *)bytes->data;
-    for (size_t i = 0; i < bytes->size / sizeof *steps; i++) {
-        steps[i].channel = sweep->summary->channel_count + number;
-        sweep->observer->on_step(sweep->observer->context, &steps[i]);
-    }
-}
-
 /*
  * A channel outside the total has no part in regions, so it is read to its end at once. Without
  * events none has, and a batch's last slice is enough for the streams to keep pace.
@@ -50,7 +40,8 @@ static bool refill(struct sweep *sweep, struct place *place)
     const struct stream *stream = &sweep->ahead.streams[number];
     while (place->next == place->batch.count && place->batch.status == CHUNK_FOUND) {
         read_ahead_take(&sweep->ahead, number, &place->batch);
-        tell_steps(sweep, number);
+        if (place->batch.output.size > 0)
+            sweep->observer->on_batch(sweep->observer->context, number, &place->batch.output);
         place->next = stream->swept || !sweep->has_events ? 0 : place->batch.count;
     }
     if (place->batch.status == CHUNK_FAILED)
@@ -152,7 +143,8 @@ bool sweep_host(const struct host *host, struct stream *streams, size_t count,
         .ending = calloc(count, sizeof(struct slice *)),
     };
     for (size_t i = 0; i < count; i++) {
-        streams[i].wants_steps = observer->on_step != NULL && !stream_is_bounds(&streams[i]);
+        if (observer->on_step && !stream_is_bounds(&streams[i]))
+            streams[i].observer = observer;
         if (streams[i].swept)
             streams[i].column = interpolation->channel_count++;
     }

@@ -34,27 +34,30 @@ static bool is_wanted(const struct observations *rows)
     return row_lot(rows->seen) < rows->share;
 }
 
-/* Past their limit, the last gap grows. */
-static void see(struct observations *rows, double from, double to)
+/* Past their limit, the last gap grows, though not into the time after all rows. */
+static __attribute__((noinline)) void add_gap(struct observations *rows, struct gap gap)
 {
-    struct gap *open = rows->gap_count ? &rows->gaps[rows->gap_count - 1] : NULL;
-    if (open && from - open->from > GAP_STEPS * rows->step && rows->gap_count == GAPS_MAX) {
-        open[-1].to = from;
-    } else if (!open || from - open->from > GAP_STEPS * rows->step) {
-        if (open)
-            open->to = from;
-        open = ARRAY_ADD(rows->gaps, rows->gap_count);
+    if (rows->gap_count == GAPS_MAX && !isinf(gap.to)) {
+        rows->gaps[GAPS_MAX - 1].to = gap.to;
+        return;
     }
-    if (open)
-        *open = (struct gap){to, INFINITY};
-    rows->out_of_memory |= !open;
+    struct gap *slot = ARRAY_ADD(rows->gaps, rows->gap_count);
+    if (slot)
+        *slot = gap;
+    rows->out_of_memory |= !slot;
 }
 
-static void keep(struct observations *rows, double time, double length, double watts)
+static inline void see(struct observations *rows, double from, double to)
 {
-    if (!(length > 0 && length <= GAP_STEPS * rows->step) || !isfinite(watts))
-        return;
-    see(rows, time - length, time);
+    if (rows->has_seen && from - rows->seen_time > GAP_STEPS * rows->step)
+        add_gap(rows, (struct gap){rows->seen_time, from});
+    rows->has_seen = true;
+    rows->seen_time = to;
+}
+
+static __attribute__((noinline)) void add_row(struct observations *rows, double time, double length,
+                                              double watts)
+{
     if (rows->count == ROWS_MAX)
         halve(rows);
     if (!is_wanted(rows) || (rows->count > 0 && time <= rows->items[rows->count - 1].time))
@@ -65,8 +68,19 @@ static void keep(struct observations *rows, double time, double length, double w
     rows->out_of_memory |= !row;
 }
 
+/* Nearly all readings of a long recording only show that there is no gap. */
+static inline void keep(struct observations *rows, double time, double length, double watts)
+{
+    if (!(length > 0 && length <= GAP_STEPS * rows->step) || !isfinite(watts))
+        return;
+    see(rows, time - length, time);
+    if (is_wanted(rows) || rows->count == ROWS_MAX)
+        add_row(rows, time, length, watts);
+}
+
 /* Without a grid, a value is dated by the poll that saw it, or if it is slow, by the two around. */
-static void take_poll(struct observations *rows, const struct poll *before, const struct poll *poll)
+static inline void take_poll(struct observations *rows, const struct poll *before,
+                             const struct poll *poll)
 {
     if (isnan(poll->value) || (rows->counter && isnan(before->value))) {
         rows->changed_time = NAN;
@@ -132,23 +146,22 @@ static void flush(struct observations *rows)
     rows->changed = 0;
 }
 
-static void hold(struct observations *rows, const struct poll *poll)
+static __attribute__((noinline)) void hold(struct observations *rows, struct poll poll)
 {
     struct polls *polls = &rows->polls;
     struct poll *slot = ARRAY_ADD(polls->items, polls->count);
     if (slot)
-        *slot = *poll;
+        *slot = poll;
     rows->out_of_memory |= !slot;
-    rows->changed += poll->value != rows->last.value;
+    rows->changed += poll.value != rows->last.value;
     if (polls->count == POLLS_MAX ||
         (polls->count == POLLS_TO_TELL && 3 * rows->changed > 2 * polls->count))
         flush(rows);
 }
 
-void observations_add(struct observations *rows, struct poll poll)
+void observations_add(struct observations *rows, int64_t asked_ns, int64_t time_ns, double value)
 {
-    poll.asked_ns -= rows->origin_ns;
-    poll.time_ns -= rows->origin_ns;
+    struct poll poll = {asked_ns - rows->origin_ns, time_ns - rows->origin_ns, value};
     if (poll.time_ns < rows->last.time_ns) {
         poll = (struct poll){rows->last.time_ns, rows->last.time_ns, NAN};
         if (isnan(rows->last.value))
@@ -157,7 +170,7 @@ void observations_add(struct observations *rows, struct poll poll)
     if (rows->fast)
         take_poll(rows, &rows->last, &poll);
     else
-        hold(rows, &poll);
+        hold(rows, poll);
     rows->last = poll;
 }
 
@@ -198,6 +211,7 @@ void observations_finish(struct observations *rows)
 {
     if (rows->polls.count > 1)
         flush(rows);
+    see(rows, INFINITY, INFINITY);
     mark_steps(rows);
 }
 

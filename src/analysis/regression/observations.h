@@ -34,11 +34,13 @@ struct observations {
     double poll;
     double hold;  /* for how long a value stands, if there are no lines */
     size_t lines; /* of the grid on which the updates lie; 0 if they keep to none that polls show */
-    struct gap *gaps; /* with no rows; the last is open */
+    struct gap *gaps; /* with no rows; the last has no end */
     size_t gap_count;
     bool out_of_memory;
 
     uint64_t seen;
+    bool has_seen;
+    double seen_time; /* the end of the latest row, kept or not */
     bool fast; /* most polls show a new value, so they are not held for a search for the grid */
     struct polls polls;
     size_t changed;   /* of those */
@@ -47,7 +49,7 @@ struct observations {
 };
 
 /* A value of NAN breaks the series. Polls that go back in time are left out. */
-void observations_add(struct observations *rows, struct poll poll);
+void observations_add(struct observations *rows, int64_t asked_ns, int64_t time_ns, double value);
 void observations_finish(struct observations *rows);
 /* The time between these two that lies in gaps. */
 double observations_unseen(const struct observations *rows, double from, double to);

@@ -81,8 +81,10 @@ static bool add_series(struct rows *rows, const struct device *device, struct sl
     return true;
 }
 
-static bool take_value(struct rows *rows, struct device *device, size_t used, struct value value)
+static bool take_value(struct rows *rows, struct device *device, size_t used, int64_t time_ns,
+                       int64_t duration_ns)
 {
+    struct value value = {time_ns, duration_ns};
     struct layout *layout = rows->layout;
     struct slot *slot = &device->slots[used];
     const struct column *column = &layout->columns[rows->used[used]];
@@ -230,14 +232,14 @@ static bool take_data(struct rows *rows, int64_t time_ns)
     if (llabs(time_ns - rows->first_ns) > REACH_NS)
         return lines_fail(layout->lines, layout->lines->number,
                           "its time is more than three years from the first row's");
-    struct value value = {time_ns, read_duration_ns(rows, time_ns)};
+    int64_t duration_ns = read_duration_ns(rows, time_ns);
     for (size_t i = 0; i < rows->value_count; i++) {
-        if (!take_value(rows, device, i, value))
+        if (!take_value(rows, device, i, time_ns, duration_ns))
             return false;
     }
     for (size_t i = rows->value_count; i < rows->used_count; i++)
         take_level(rows, device, i, time_ns);
-    return layout->phase == NO_COLUMN || take_phase(rows, value);
+    return layout->phase == NO_COLUMN || take_phase(rows, (struct value){time_ns, duration_ns});
 }
 
 static bool take_row(struct rows *rows, const struct line *line, size_t count)

@@ -1,6 +1,7 @@
 #include "report/html/route.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Readings are in microwatts. */
 #define SAME_WATTS 1e-5
@@ -12,15 +13,14 @@ static double length_ns(const struct stretch *stretch)
 
 static inline void pass_on(struct route *route)
 {
-    struct stretch stretch = route->held;
-    stretch.start_ns = greater_ns(stretch.start_ns, route->end_ns);
-    if (stretch.end_ns <= stretch.start_ns)
+    const struct stretch *held = &route->held;
+    int64_t start_ns = greater_ns(held->start_ns, route->end_ns);
+    struct stretch *next = bytes_room(route->output, sizeof *next);
+    if (!next || held->end_ns <= start_ns)
         return;
-    route->end_ns = stretch.end_ns;
-    if (route->curve)
-        curve_add(route->curve, stretch);
-    if (route->total)
-        total_add(route->total, route->addend, stretch);
+    *next = (struct stretch){start_ns, held->end_ns, held->value, held->gap};
+    route->output->size += sizeof *next;
+    route->end_ns = held->end_ns;
 }
 
 static inline void hold(struct route *route, struct stretch next)
@@ -93,8 +93,10 @@ static void add_broken(struct route *route, struct stretch stretch, double joule
     hold(route, stretch);
 }
 
-void route_add(struct route *route, const struct step *step, const struct span *span)
+void route_add(struct route *route, const struct step *step, const struct span *span,
+               struct bytes *output)
 {
+    route->output = output;
     struct stretch stretch = {step->start_ns + route->axis_ns, step->end_ns + route->axis_ns,
                               isfinite(step->watts) ? step->watts : NAN};
     if (stretch.end_ns == stretch.start_ns)
@@ -107,7 +109,24 @@ void route_add(struct route *route, const struct step *step, const struct span *
         add_readings(route, stretch, step->last_watts);
 }
 
-void route_finish(struct route *route)
+void route_draw(const struct route *route, const struct bytes *output)
 {
+    const struct stretch *stretches = (const void *)output->data;
+    size_t count = output->size / sizeof *stretches;
+    struct curve *curve = route->curve;
+    for (size_t i = 0; curve && i < count; i++)
+        curve_add(curve, stretches[i]);
+    if (route->total)
+        total_add(route->total, route->addend, stretches, count);
+}
+
+bool route_finish(struct route *route)
+{
+    struct bytes output = {0};
+    route->output = &output;
     pass_on(route);
+    route->output = NULL;
+    route_draw(route, &output);
+    free(output.data);
+    return !output.failed;
 }

@@ -13,7 +13,14 @@ struct route {
 
     struct stretch held; /* it may yet be joined with the next */
     int64_t end_ns;      /* of all that was passed on */
+    struct bytes *output;
+    char apart[128]; /* from the next channel's, which another core may be writing */
 };
 
-void route_add(struct route *route, const struct step *step, const struct span *span);
-void route_finish(struct route *route);
+/* It touches only the route and the output, which is for route_draw. */
+void route_add(struct route *route, const struct step *step, const struct span *span,
+               struct bytes *output);
+void route_draw(const struct route *route, const struct bytes *output);
+
+/* Draws what it still holds. Returns false if memory ran out. */
+bool route_finish(struct route *route);

@@ -133,7 +133,7 @@ static void add_spans(struct scene *scene, const struct host *host)
 void scene_finish(struct scene *scene)
 {
     for (size_t i = 0; i < scene->route_count; i++)
-        route_finish(&scene->routes[i]);
+        scene->store.out_of_memory |= !route_finish(&scene->routes[i]);
     scene->route_count = 0;
     struct curve *sum = scene->total.curve;
     bool sum_failed = scene->total.failed;
@@ -158,15 +158,13 @@ void scene_finish(struct scene *scene)
     scene->routes = NULL;
 }
 
-static bool on_host(void *context, const struct host *host, size_t first_channel,
-                    struct error *error)
+static bool on_host(void *context, const struct host *host, struct error *error)
 {
     struct scene *scene = context;
     scene->host += scene->routes != NULL;
     scene_finish(scene);
     scene->axis_ns = host->axis_ns;
     scene->host_spans = host->spans;
-    scene->first_channel = first_channel;
     for (size_t i = 0; i < REGIONS_MAX; i++) {
         scene->region_traces[i] = NULL;
         scene->region_seen[i] = false;
@@ -178,11 +176,16 @@ static bool on_host(void *context, const struct host *host, size_t first_channel
     return (add_channels(scene, host) || fail_memory(error)) && add_metrics(scene, host, error);
 }
 
-static void on_step(void *context, const struct step *step)
+static void on_step(void *context, size_t channel, const struct step *step, struct bytes *output)
 {
     struct scene *scene = context;
-    route_add(&scene->routes[step->channel - scene->first_channel], step,
-              &scene->host_spans[step->span]);
+    route_add(&scene->routes[channel], step, &scene->host_spans[step->span], output);
+}
+
+static void on_batch(void *context, size_t channel, const struct bytes *output)
+{
+    const struct scene *scene = context;
+    route_draw(&scene->routes[channel], output);
 }
 
 static struct trace *add_region_line(struct scene *scene, size_t number)
@@ -239,6 +242,7 @@ bool scene_open(struct observer *observer, const struct recording *recording)
     scene->marks = json_array();
     *observer = (struct observer){.on_host = on_host,
                                   .on_step = on_step,
+                                  .on_batch = on_batch,
                                   .on_visit = on_visit,
                                   .on_mark = on_mark,
                                   .context = scene};

@@ -50,7 +50,6 @@ struct scene {
     /* Of the current host. */
     size_t host;
     int64_t axis_ns;
-    size_t first_channel;
     size_t first_power;
     const struct span *host_spans;
     struct route *routes;

@@ -114,13 +114,27 @@ static bool make_room(struct backlog *backlog, size_t most)
     return items != NULL;
 }
 
-bool total_make_room(struct total *total, struct backlog *backlog)
+/* Adds up as much as all channels have brought. */
+static bool clear_backlog(struct total *total, struct backlog *backlog)
 {
     if (total->failed)
         return false;
     advance(total, false);
     total->failed = !make_room(backlog, BACKLOGS_MAX / total->count + 4 * LEAST_CAPACITY);
     return !total->failed;
+}
+
+void total_add(struct total *total, size_t channel, const struct stretch *stretches, size_t count)
+{
+    struct backlog *backlog = &total->backlogs[channel];
+    while (count > 0 && (backlog->count < backlog->capacity || clear_backlog(total, backlog))) {
+        size_t room = backlog->capacity - backlog->count;
+        size_t taken = count < room ? count : room;
+        memcpy(backlog->items + backlog->count, stretches, taken * sizeof *stretches);
+        backlog->count += taken;
+        stretches += taken;
+        count -= taken;
+    }
 }
 
 void total_close(struct total *total)

@@ -21,15 +21,7 @@ struct total {
 
 bool total_open(struct total *total, struct curve *curve, size_t channel_count);
 
-/* Adds up as much as all channels have brought. */
-bool total_make_room(struct total *total, struct backlog *backlog);
-
-static inline void total_add(struct total *total, size_t channel, struct stretch stretch)
-{
-    struct backlog *backlog = &total->backlogs[channel];
-    if (backlog->count < backlog->capacity || total_make_room(total, backlog))
-        backlog->items[backlog->count++] = stretch;
-}
+void total_add(struct total *total, size_t channel, const struct stretch *stretches, size_t count);
 
 /* Adds up what is left, and frees the backlogs. A zeroed struct may be closed too. */
 void total_close(struct total *total);
