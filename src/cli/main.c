@@ -61,6 +61,11 @@ static int refuse(const char *name)
             (!meant || *commands[i].name == *name))
             meant = commands[i].name;
     }
+    static const char *const options[] = {"--help", "--version"};
+    for (size_t i = 0; i < ARRAY_LENGTH(options); i++) {
+        if (is_slip_for(name, strlen(name), options[i]))
+            meant = options[i];
+    }
     char advice[160] = "the commands are list, run, watch, report, export, assess, serve, hold, "
                        "latency, tune, sweep and workload";
     if (meant)

@@ -234,6 +234,8 @@ def test_other_mistakes(joules):
     assert "needs a value" in joules("run", "-i", status=125).stderr
     assert "Usage" in joules(status=2).stderr
     assert "did you mean report?" in joules("reprt", status=2).stderr
+    assert "did you mean --help?" in joules("--hlep", status=2).stderr
+    assert "did you mean --version?" in joules("-version", status=2).stderr
     assert "did you mean tune? (to measure a program" in joules("tun", status=2).stderr
     assert "will hold" not in joules("list", "-o", "a.htm").stderr
     assert "a.htm will hold text; for html" in joules("run", "-o", "a.htm", "true").stderr
