@@ -44,7 +44,7 @@ $(VENV)/ready: tests/requirements.txt
 	@scripts/install-packages build test
 	@echo "Installing into $(VENV):" $$(grep -v '^#' $<)
 	@python3 -m venv $(VENV)
-	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 	@touch $@
 
 test-build: $(VENV)/ready

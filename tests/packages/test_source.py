@@ -27,17 +27,6 @@ def test_the_sdist_has_the_whole_project(joules, sdist):
     assert [name for name in names if name.startswith("build/")] == []
 
 
-def test_the_sdist(joules, program, sdist):
-    prefix = pip_install(joules, sdist)
-    python, command = prefix / "bin/python", prefix / "bin/joules"
-    check_python(joules, program, python)
-    check_command(joules, program, python, command)
-    check_features(joules, program, python, command)
-
-    assert "url=" in joules.execute(command, "run", "-s", "redfish", "true", status=125).stderr
-    assert "url=" in joules.execute(python, "-c", OPEN_REDFISH, status=1).stderr
-
-
 def git_url(joules):
     """Of a repository of its own, which holds changes that are not committed yet."""
     repository = joules.directory / "repository"
@@ -48,7 +37,18 @@ def git_url(joules):
     return f"git+file://{repository}"
 
 
-def test_with_only_a_c_compiler(joules, program, sdist, bootstrap):
+def test_from_git(joules, program):
+    prefix = pip_install(joules, git_url(joules))
+    python, command = prefix / "bin/python", prefix / "bin/joules"
+    check_python(joules, program, python)
+    check_command(joules, program, python, command)
+    check_features(joules, program, python, command)
+
+    assert "url=" in joules.execute(command, "run", "-s", "redfish", "true", status=125).stderr
+    assert "url=" in joules.execute(python, "-c", OPEN_REDFISH, status=1).stderr
+
+
+def test_the_sdist_with_only_a_c_compiler(joules, program, sdist, bootstrap):
     root = bootstrap("--variant=essential", "--include=gcc,libc6-dev,python3-dev,python3-venv")
     for absent in "bin/make", "bin/cmake", "bin/g++", "bin/gfortran", "include/jansson.h":
         assert not (root / "usr" / absent).exists()
@@ -66,19 +66,3 @@ def test_with_only_a_c_compiler(joules, program, sdist, bootstrap):
     assert "The Redfish plug-in is off" in log
     refusal = joules.execute(*through, "venv/bin/joules", "run", "true", status=125).stderr
     assert "libjansson-dev" in refusal
-
-
-def test_from_git_with_only_jansson_the_other_features_name_their_packages(joules, program):
-    lacking = [f"-DJOULES_{name}_LIBRARY=OFF" for name in ("COUNTERS", "OTF2")]
-    joules.environment["CMAKE_ARGS"] = " ".join([*lacking, "-DJOULES_DYGRAPHS_DIR=/absent"])
-    prefix = pip_install(joules, git_url(joules))
-    python, command = prefix / "bin/python", prefix / "bin/joules"
-    check_python(joules, program, python)
-    check_command(joules, program, python, command)
-
-    run = [command, "run", "--counters", "page-faults", "--record", "run.joules", "true"]
-    assert "libpfm4-dev" in joules.execute(*run).stderr
-    page = joules.execute(command, "report", "run.joules", "-o", "run.html", status=2)
-    assert "libjs-dygraphs" in page.stderr
-    trace = joules.execute(command, "export", "run.joules", "-o", "run.otf2", status=1)
-    assert "libotf2-trace-dev" in trace.stderr

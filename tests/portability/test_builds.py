@@ -88,9 +88,11 @@ def test_another_processor_with_only_the_required_libraries(joules, machine, pro
     [tuned] = json.loads(joules.execute(*command, "tune", "--json", "--device=sim").stderr)["tuned"]
     assert tuned["saving"] > 0.05 and tuned["slowdown"] < 0.055
 
-    for package in "libcurl4-openssl-dev", "libdw-dev", "libinih-dev", "libpfm4-dev":
+    for package in "libcurl4-openssl-dev", "libdw-dev", "libinih-dev":
         assert package in said
     for words, status, package in (
+        ("run --counters page-faults true", 0, "libpfm4-dev"),
+        ("report r -o a.html", 2, "libjs-dygraphs"),
         ("run -o a.html touch ran", 125, "libjs-dygraphs"),
         ("export r -o a.otf2", 1, "libotf2-trace-dev"),
         ("serve", 1, "libmicrohttpd-dev"),
