@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import sanitizers
+from browser import Browser
 from control.tunable import Node
 from support import Joules, Machine
 
@@ -45,6 +46,13 @@ def node():
             yield node
         finally:
             node.stop()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    browser = Browser()
+    yield browser
+    browser.close()
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from logged_sensor import HIGH, START, Bench, assess, holds, rated
 from pytest import approx
 from support import SANITIZED, channels
 
+pytestmark = pytest.mark.patient
+
 
 @pytest.fixture
 def bench(tmp_path):

@@ -5,6 +5,8 @@ from logged_sensor import assess
 from pytest import approx
 from support import channels
 
+pytestmark = pytest.mark.patient
+
 ZONE = {"TZ": "Etc/GMT-1"}
 TRACES = "traces/nvidia-smi-vs-meter"
 

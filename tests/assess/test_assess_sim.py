@@ -10,6 +10,8 @@ from logged_sensor import assess, holds, rated
 from pytest import approx
 from support import SANITIZED, channels
 
+pytestmark = pytest.mark.patient
+
 A100 = "sim:period=100ms,window=25ms,lag=3ms,noise=5"
 
 

@@ -5,6 +5,8 @@ import pytest
 from logged_sensor import START, Bench, assess, holds, rated
 from pytest import approx
 
+pytestmark = pytest.mark.patient
+
 
 @pytest.fixture
 def bench(tmp_path):

@@ -9,6 +9,8 @@ from pytest import approx
 from scenes import HOT_AND_COLD, IDLE, Program, Sensor, Step, record
 from support import regions
 
+pytestmark = pytest.mark.patient
+
 FAST = Sensor(name="cpu0", period=0.001, poll=0.001, lag=0.0002, late=0.00005, noise=0.5)
 
 

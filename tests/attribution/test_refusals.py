@@ -5,6 +5,8 @@ from pytest import approx
 from scenes import HOT_AND_COLD, IDLE, Program, Sensor, Step, record
 from support import regions
 
+pytestmark = pytest.mark.patient
+
 LOCKED = [Step("hot", 0.002, 300 - IDLE), Step("cold", 0.003, 100 - IDLE)]
 
 

@@ -6,6 +6,8 @@ from pytest import approx
 from scenes import HOT_AND_COLD, IDLE, Program, Sensor, Step, record
 from support import SANITIZED, by_name, channels, regions
 
+pytestmark = pytest.mark.patient
+
 # A sanitizer changes no figure, and takes several times as long.
 SEEDS = 4 if SANITIZED else 100
 

@@ -5,6 +5,8 @@ from pytest import approx
 from scenes import HOT_AND_COLD, Program, Sensor, profiled
 from support import by_name
 
+pytestmark = pytest.mark.patient
+
 
 def functions(joules, program, hertz):
     path = profiled(joules.directory / "r", program, Sensor(), 1 / hertz)

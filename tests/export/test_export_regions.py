@@ -6,6 +6,8 @@ import jrec
 import pytest
 from exported import READERS, TASK, channel, counter, events, table, visit, write
 
+pytestmark = pytest.mark.patient
+
 CPU = channel(0, "cpu0", counter(lambda ms: 100 + ms))
 TRACES = ["perfetto", "otf2"]
 

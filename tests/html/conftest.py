@@ -1,12 +1,4 @@
 import pytest
-from browser import Browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.close()
 
 
 @pytest.fixture

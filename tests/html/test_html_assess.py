@@ -10,6 +10,8 @@ import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 
+pytestmark = pytest.mark.patient
+
 SENSOR = "sim:period=100ms,window=25ms,lag=3ms,noise=1"
 START = 1_700_000_000
 

@@ -1,7 +1,10 @@
 """The page of a job of several hosts and ranks."""
 
+import pytest
 from jobs import written
 from selenium.webdriver.support.select import Select
+
+pytestmark = pytest.mark.patient
 
 WATTS = [100, 101, 99, 100, 150, 102]
 

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.patient
+
 DEVICE = "sim:latency=2ms,second=40ms,share=0.2,call=700us,ceiling=1200"
 
 

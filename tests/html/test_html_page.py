@@ -9,6 +9,8 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from support import actor
 
+pytestmark = pytest.mark.patient
+
 # It reads a copy, as Chromium warns of a canvas that is read twice.
 READ = """
 const canvas = document.querySelectorAll(arguments[0])[arguments[1]].querySelector("canvas");

@@ -7,6 +7,8 @@ from nvml.scripted import Driver
 
 from tune import made_up
 
+pytestmark = pytest.mark.patient
+
 
 def places(browser, selector):
     return [

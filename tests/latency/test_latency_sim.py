@@ -11,6 +11,8 @@ import pytest
 from support import JOULES
 from timed import allowed, by_clocks, latency, reasons
 
+pytestmark = pytest.mark.patient
+
 TWO = ["--clocks", "705,1410"]
 FEW = [*TWO, "--trials", "12"]
 

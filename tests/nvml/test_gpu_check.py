@@ -9,18 +9,23 @@ from pathlib import Path
 
 import pytest
 from scripted import LEVELS, NOT_SUPPORTED
-from support import BUILD, SOURCE
+from support import BUILD, SOURCE, Joules
 
 SCRIPT = SOURCE / "scripts/gpu-check"
 POLLING = [f"polling at {interval} ms" for interval in (1, 10, 100, 1000)]
 MEANS = ["clock", "memory_clock", "temperature", "utilisation", "memory_utilisation"]
 
 
+@pytest.fixture(scope="session")
+def kit(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("kit")
+    Joules(directory, directory).execute(sys.executable, SCRIPT, "--pack", BUILD, "--kit", "packed")
+    return (directory / "packed").rename(directory / "carried")
+
+
 @pytest.fixture
-def gpu_check(joules, nvml, tmp_path):
+def gpu_check(joules, nvml, kit, tmp_path):
     """Gives what gpu-check printed, and the verdict of each row."""
-    joules.execute(sys.executable, SCRIPT, "--pack", BUILD, "--kit", "packed")
-    kit = (tmp_path / "packed").rename(tmp_path / "carried")
     path = [SOURCE / "tests/nvml/standin", Path(sys.executable).parent, os.environ["PATH"]]
     joules.environment |= {"PATH": ":".join(map(str, path)), "OUT": str(tmp_path / "out")}
 
@@ -146,8 +151,8 @@ def test_without_cupti_the_kernels_are_marked_and_a_cold_hot_one_fails(
     assert [region["name"] for region in marked if region["calls"] > 10] == ["hot", "cool"]
 
 
-def test_the_kit_holds_what_the_other_machine_may_lack(gpu_check, tmp_path):
-    libraries = [path.name for path in (tmp_path / "carried/lib").iterdir()]
+def test_the_kit_holds_what_the_other_machine_may_lack(gpu_check, kit):
+    libraries = [path.name for path in (kit / "lib").iterdir()]
     assert "libjansson.so.4" in libraries
     assert "libc.so.6" not in libraries
 

@@ -8,12 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 from stack_chunks import running, sampled, write
 from test_profiler_energy import SAMPLES, WATTS
 
-
-@pytest.fixture(scope="module")
-def browser(borrow):
-    browser = borrow("html/browser.py").Browser()
-    yield browser
-    browser.close()
+pytestmark = pytest.mark.patient
 
 
 @pytest.fixture
@@ -25,6 +20,7 @@ def show(browser, joules):
         write(joules.directory, watts, sampled(samples), **channel)
         joules("report", "r", "-o", path)
         assert path.stat().st_size < 5_000_000
+        browser.resize(1280, 1000)
         browser.open(path)
         return browser
 

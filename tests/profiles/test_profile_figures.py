@@ -11,6 +11,8 @@ from lagging import BUSY, IDLE, Load, Sensor, holds, save
 from pytest import approx
 from support import channels, notes, regions
 
+pytestmark = pytest.mark.patient
+
 LATE = {
     "counter": Sensor("counter", 0.1, 0.1, 0.15),
     "fast counter": Sensor("counter", 0.001, 0.001, 0.05),

@@ -14,6 +14,8 @@ from jobs import written
 from pytest import approx
 from support import JOULES, PROGRAMS, regions
 
+pytestmark = pytest.mark.patient
+
 MS = 10**6
 START = 1000 * MS
 SEEDS = range(40)

@@ -3,8 +3,11 @@
 import subprocess
 import sys
 
+import pytest
 from python_runner import environment
 from support import BUILD
+
+pytestmark = pytest.mark.patient
 
 USAGE = """
 import joules

@@ -7,6 +7,8 @@ from statistics import fmean
 import made_up
 import pytest
 
+pytestmark = pytest.mark.patient
+
 
 def table_of(path):
     programs = {}

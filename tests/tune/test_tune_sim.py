@@ -7,6 +7,8 @@ import made_up
 import pytest
 from support import JOULES
 
+pytestmark = pytest.mark.patient
+
 
 @pytest.mark.parametrize(
     ("intensity", "watts", "mhz", "slowdown", "saving"),

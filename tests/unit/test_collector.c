@@ -101,10 +101,14 @@ static void garbage_in_the_pool_gives_only_valid_events(void **state)
     uint64_t random = 1;
     struct seen seen = {0};
     for (int round = 0; round < 200; round++) {
+        /* The higher the power, the more of the bytes are small, as in real events. */
+        unsigned char choices[4096];
+        for (size_t i = 0; i < sizeof choices; i++)
+            choices[i] = (unsigned char)(pow(next_random(&random), round % 40 + 1) * 256);
         for (size_t i = 0; i < 8; i++) {
             unsigned char *bytes = (unsigned char *)&handle.pool->blocks[i];
             for (size_t j = 0; j < BLOCK_SIZE; j++)
-                bytes[j] = (unsigned char)(pow(next_random(&random), round % 40) * 256);
+                bytes[j] = choices[(size_t)(next_random(&random) * sizeof choices)];
             handle.pool->blocks[i].process = 0;
             handle.pool->blocks[i].used = (uint32_t)(next_random(&random) * 2 * BLOCK_SIZE);
             handle.pool->states[i] = (uint8_t)(next_random(&random) * 5);

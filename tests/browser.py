@@ -14,8 +14,10 @@ class Browser:
     def __init__(self, width=1280, height=1000):
         os.environ |= {"SE_OFFLINE": "true", "SE_AVOID_STATS": "true"}
         driver = shutil.which("chromedriver")
-        assert driver, "install chromium and chromium-driver"
+        shell = shutil.which("chromium-headless-shell")
+        assert driver and shell, "install chromium-headless-shell and chromium-driver"
         options = webdriver.ChromeOptions()
+        options.binary_location = shell
         # Its sandbox needs privileges that containers lack, and it opens only the tests' own files.
         for flag in (
             "--headless",
