@@ -76,8 +76,14 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+def kind_of(item):
+    return next((kind for kind in ("alone", "patient") if item.get_closest_marker(kind)), "others")
+
+
 def pytest_collection_modifyitems(config, items):
-    kept = sanitizers.chosen(items)
+    """scripts/run-tests asks for one kind at a time."""
+    kind = os.environ.get("JOULES_TEST_KIND")
+    kept = [item for item in sanitizers.chosen(items) if kind in (None, kind_of(item))]
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
 

@@ -32,7 +32,7 @@ WITH_THREADS = """
     pmt/test_pmt_dump.py* python/test_python_measure.py* python/test_python_decorators.py*
     control/test_crashes.py* control/test_knobs.py* control/*::test_500* control/*::test_random*
     control/*::test_run_reads* jobs/test_merging.py*
-    attribution/*::test_more_calls_than_are_held_at_once
+    attribution/*::test_more_calls_than_are_held_at_once html/*::test_a_spike_and_a_gap*
     latency/*::test_a_dry_run_on_a_cpu* tune/*::test_stale* tune/*::test_each_gpu*
     tune/*::test_joules_work* tune/*::test_the_command_outlives* tune/*::test_a_gpus_sweep*
 """

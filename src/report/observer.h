@@ -9,7 +9,7 @@ struct observer {
     /*
      * Each channel's steps come in order of time, but on any thread, and beside other channels'.
      * What this adds to `output` is then given to `on_batch` on the caller's thread, where the
-     * channels of the total keep within a batch of each other.
+     * channels of the total keep within a batch of each other. Set both or neither.
      */
     void (*on_step)(void *context, size_t channel, const struct step *step, struct bytes *output);
     void (*on_batch)(void *context, size_t channel, const struct bytes *output);

@@ -7,8 +7,6 @@ from nvml.scripted import Driver
 
 from tune import made_up
 
-pytestmark = pytest.mark.patient
-
 
 def places(browser, selector):
     return [
