@@ -83,7 +83,7 @@ class Bench:
 def show(what: str, ours: str, floor: str, value: float, most: float, unit: str = "") -> bool:
     verdict = "ok" if value <= most else "MISSED"
     result, target = f"{value:.4g}{unit}", f"{most:g}{unit}"
-    print(f"{what:<42}{ours:>12}{floor:>12}{result:>10}{target:>9}  {verdict}", flush=True)
+    print(f"{what:<42}{ours:>12}{floor:>12}{result:>12}{target:>9}  {verdict}", flush=True)
     return value <= most
 
 
@@ -482,7 +482,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
         bench = Bench(arguments.build.resolve(), Path(directory))
         print("Medians, over simulated counters on tmpfs that move each millisecond.")
-        print(f"{'':<42}{'joules':>12}{'floor':>12}{'result':>10}{'at most':>9}")
+        print(f"{'':<42}{'joules':>12}{'floor':>12}{'result':>12}{'at most':>9}")
         with subprocess.Popen([bench.workloads, "tick", *bench.counters]) as ticker:
             try:
                 results = [ok for name in arguments.parts or PARTS for ok in PARTS[name](bench)]
